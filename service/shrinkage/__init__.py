@@ -1,0 +1,1 @@
+"""Turn noisy rates into fair ones."""

@@ -1,0 +1,1 @@
+"""From a request's units and options to its results."""
