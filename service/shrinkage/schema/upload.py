@@ -1,0 +1,105 @@
+"""The form fields of an upload, and what /v1/columns says about a file."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+
+from shrinkage.schema.options import Options
+
+UploadedFile = Annotated[
+    bytes,
+    WithJsonSchema({"type": "string", "format": "binary"}),
+    Field(description="A CSV, TSV, XLSX, XLS or ODS file, as it was saved."),
+]
+RateScale = Literal["percent", "fraction"]
+
+
+class FileFields(BaseModel):
+    """How to open the file."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    sheet: str | None = Field(None, description="A workbook's sheet. Default: the first that is visible.")
+    encoding: str | None = Field(
+        None, description="A text file's encoding, such as `cp1252` or `utf-16`. Default: UTF-8."
+    )
+    header_row: int | None = Field(
+        None, ge=1, description="The row on which the header starts. Default: found from the file."
+    )
+
+
+class ColumnMapping(FileFields):
+    """Which columns of the file mean what."""
+
+    id: list[str] = Field(
+        [],
+        description="The column that names a unit, or several, which are joined with one space and also "
+        "returned as labels. Default: the column `id`.",
+    )
+    successes: list[str] = Field(
+        [], description="The column of successes, or several to add up. Default: the column `successes`."
+    )
+    trials: list[str] = Field(
+        [], description="The column of trials, or several to add up. Default: the column `trials`."
+    )
+    failures: list[str] = Field(
+        [], description="The column of failures, or several to add up, in place of `successes` or `trials`."
+    )
+    rate: str | None = Field(
+        None, description="A column of rates, in place of `successes`, which is rounded to the nearest count."
+    )
+    rate_scale: RateScale | None = Field(
+        None, description="The scale of `rate`. Needed unless a % sign or a value above 1 shows `percent`."
+    )
+    outcome: str | None = Field(
+        None, description="For one row per student: the column of outcomes, which are counted per `id`."
+    )
+    success_values: list[str] = Field([], description="The outcomes that count as a success.")
+    failure_values: list[str] = Field([], description="The outcomes that count as a failure.")
+    ignore_values: list[str] = Field([], description="The outcomes that count as neither.")
+    cohort: str | None = Field(None, description="The column of cohorts. Each is fitted and ranked alone.")
+    covariates: list[str] = Field([], description="Columns of numbers or categories that predict the rate.")
+    labels: list[str] = Field([], description="Columns to return beside the results. They are never fitted.")
+    where: list[str] = Field(
+        [],
+        description="`Column=value` keeps only these rows and `Column!=value` leaves them out. Repeat the "
+        "field for more; it is never split on commas. Several `=` on one column mean any of them.",
+    )
+    decimal: Literal["point", "comma"] | None = Field(
+        None, description="The decimal mark. Needed only where the file does not show what 1.234 means."
+    )
+
+
+class UploadForm(Options, ColumnMapping):
+    """A file, the columns to read from it, and the options.
+
+    A list is comma-separated or a repeated field. Column names match whatever their case, spacing or
+    line breaks, and `#10` is the tenth column. A column that no field names is never used or returned.
+    """
+
+    file: UploadedFile
+    model: str | None = Field(  # type: ignore[assignment]
+        None, description="A stored model to score the units against, as JSON text or as a second file."
+    )
+
+
+class ColumnsForm(FileFields):
+    """A file whose columns are wanted. The other fields of an upload may come too, and are not used."""
+
+    file: UploadedFile
+
+
+class FileColumn(BaseModel):
+    name: str = Field(description="The header, on one line. Empty where the column has none.")
+    reference: str = Field(description="Selects this column in any field, whatever its name: `#10`.")
+
+
+class ColumnsResponse(BaseModel):
+    """An upload's sheets and column names, for pickers."""
+
+    sheets: list[str] = Field(description="A workbook's sheets, in order. Empty for a text file.")
+    sheet: str | None = Field(description="The sheet whose columns these are. Null for a text file.")
+    header_row: int | None = Field(
+        description="The row on which the header starts. Null where the sheet is empty."
+    )
+    columns: list[FileColumn] = Field(description="Every column that has a header or data, in order.")
