@@ -1,0 +1,47 @@
+"""Logs as lines of JSON, which hold nothing that a caller sent."""
+
+import logging
+import sys
+import traceback
+from datetime import UTC, datetime
+from typing import Self
+
+import orjson
+
+log = logging.getLogger("shrinkage")
+
+
+class Crash(Exception):
+    """An unexpected exception's type and place. Its text is dropped, since that may quote the request."""
+
+    def __init__(self, kind: str, stack: list[str]) -> None:
+        super().__init__(kind, stack)
+        self.fields = {"exception": kind, "stack": stack}
+
+    @classmethod
+    def of(cls, error: BaseException) -> Self:
+        if isinstance(error, cls):
+            return error
+        frames = traceback.extract_tb(error.__traceback__)
+        return cls(type(error).__name__, [f"{at.filename}:{at.lineno} in {at.name}" for at in frames])
+
+
+class JsonFormatter(logging.Formatter):
+    """Writes the `fields` of `extra={"fields": {...}}` beside the time, level and message."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage().strip(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info and record.exc_info[1]:
+            line |= Crash.of(record.exc_info[1]).fields
+        return orjson.dumps(line).decode()
+
+
+def configure_logging(level: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(level=level.upper(), handlers=[handler], force=True)

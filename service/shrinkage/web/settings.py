@@ -1,0 +1,51 @@
+"""The service's settings. Each field is read from the variable SHRINKAGE_<FIELD>."""
+
+from dataclasses import fields
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from shrinkage.limits import Limits
+from shrinkage.web.capacity import default_workers
+
+_LIMIT_NAMES = [field.name for field in fields(Limits)]
+
+
+def _split_commas(value: str | list[str]) -> list[str]:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="SHRINKAGE_", env_ignore_empty=True, frozen=True)
+
+    host: str = "127.0.0.1"
+    port: int = Field(default=8000, ge=0, le=65535)
+    workers: int = Field(default_factory=default_workers, ge=1)
+    deadline_seconds: float = Field(default=120, gt=0, allow_inf_nan=False)
+    max_queue: int = Field(default=64, ge=0)
+    max_queue_bytes: int = Field(default=256 * 2**20, gt=0)
+    api_keys: CommaSeparated = Field(default=[], repr=False)
+    cors_origins: CommaSeparated = []
+    root_path: str = ""
+    log_level: Literal["info", "warning", "error"] = "info"
+
+    @field_validator(*_LIMIT_NAMES)
+    @classmethod
+    def _positive(cls, limit: int) -> int:
+        if limit < 1:
+            raise ValueError("a limit must be at least 1")
+        return limit
+
+    @field_validator("root_path")
+    @classmethod
+    def _one_leading_slash(cls, prefix: str) -> str:
+        return f"/{prefix.strip('/')}".rstrip("/")
+
+    @property
+    def limits(self) -> Limits:
+        """The limits alone, so that no key is sent to a worker."""
+        return Limits(**{name: getattr(self, name) for name in _LIMIT_NAMES})
