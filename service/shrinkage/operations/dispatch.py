@@ -1,0 +1,106 @@
+"""One request from start to finish: read, analyse, write."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import orjson
+
+from shrinkage.analysis.stopwatch import Stopwatch
+from shrinkage.errors import InvalidInput
+from shrinkage.limits import Limits
+from shrinkage.operations.catalogue import MEDIA_TYPES, OPERATIONS
+from shrinkage.operations.json_input import read_json
+from shrinkage.schema.validation import show, suggest
+
+_DOWNLOADS = frozenset({"csv", "xlsx"})
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: bytes
+    media_type: str
+    headers: dict[str, str]
+
+
+def run(operation: str, body: bytes, content_type: str, output: str, limits: Limits) -> Reply:
+    """Answer a POST to /v1/`operation` in the format `output`, or raise a Refusal."""
+    limits.enforce(
+        "max_body_bytes",
+        len(body),
+        what=f"The body has {len(body):,} bytes",
+        location="body",
+        fix="Send each cohort in a request of its own.",
+    )
+    with _collector_paused():
+        if operation == "columns":
+            return _list_columns(body, content_type, limits)
+        return _compute(operation, body, content_type, output, limits)
+
+
+def _compute(name: str, body: bytes, content_type: str, output: str, limits: Limits) -> Reply:
+    stopwatch = Stopwatch()
+    operation = OPERATIONS.get(name)
+    if operation is None:
+        raise InvalidInput.at(
+            "path", f"There is no operation {show(name)}. {suggest(name, list(OPERATIONS))}"
+        )
+    if output not in operation.writers:
+        fix = suggest(output, list(operation.writers))
+        raise InvalidInput.at("format", f"There is no format {show(output)} for {name}. {fix}")
+
+    if _is_upload(content_type):
+        from shrinkage.tables.upload import read_upload
+
+        dataset, options = read_upload(body, content_type, limits)
+    else:
+        dataset, options = read_json(body, limits)
+    stopwatch.lap("read")
+    results = operation.analyse(dataset, options, limits, stopwatch)
+    stopwatch.lap("summarise")
+    written = operation.writers[output](results)
+    stopwatch.lap("write")
+
+    headers = _timing(stopwatch)
+    if results.warnings:
+        headers["Shrinkage-Warnings"] = ", ".join(
+            dict.fromkeys(notice["code"] for notice in results.warnings)
+        )
+    if output in _DOWNLOADS:
+        headers["Content-Disposition"] = f'attachment; filename="{name}.{output}"'
+    return Reply(written, MEDIA_TYPES[output], headers)
+
+
+def _list_columns(body: bytes, content_type: str, limits: Limits) -> Reply:
+    from shrinkage.tables.upload import list_columns
+
+    if not _is_upload(content_type):
+        raise InvalidInput.at(
+            "file", "Only a file has columns. Upload one as multipart: curl -F file=@results.xlsx."
+        )
+    stopwatch = Stopwatch()
+    columns = list_columns(body, content_type, limits)
+    stopwatch.lap("read")
+    return Reply(orjson.dumps(columns), MEDIA_TYPES["json"], _timing(stopwatch))
+
+
+def _is_upload(content_type: str) -> bool:
+    return content_type.lstrip().lower().startswith("multipart/")
+
+
+def _timing(stopwatch: Stopwatch) -> dict[str, str]:
+    phases = (f"{phase};dur={milliseconds:.3f}" for phase, milliseconds in stopwatch.milliseconds.items())
+    return {"Server-Timing": ", ".join(phases)}
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A request makes millions of objects and no cycles; scanning them over and over is wasted time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

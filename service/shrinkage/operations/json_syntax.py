@@ -1,0 +1,95 @@
+"""From a body to Python values, without letting a small body become a huge one."""
+
+import codecs
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+from pydantic_core import from_json
+
+from shrinkage.errors import InvalidInput, TooLarge, Unreadable
+from shrinkage.limits import Limits
+from shrinkage.schema.validation import show
+
+_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{[:,'))
+_OBJECTS_PER_UNIT = 4  # itself, its covariates, its labels, and room for a stored model
+_BYTES_PER_VALUE = 12
+
+
+class Document(NamedTuple):
+    value: Any
+    keys: int  # in the text, where a repeated one counts each time
+
+
+def parse(body: bytes, limits: Limits) -> Document:
+    """NaN and Infinity are read as numbers, so that validation can name the unit that holds them."""
+    body = body.removeprefix(codecs.BOM_UTF8)
+    objects, values, keys = _count_punctuation(body)
+    # A lowered limit leaves these guards alone: they protect memory, and the exact checks come later.
+    if objects > _OBJECTS_PER_UNIT * max(limits.max_units, Limits.max_units):
+        raise TooLarge.at(
+            "body",
+            f"The body holds {objects:,} objects and lists, far more than the limit of {limits.max_units:,} "
+            "units allows (SHRINKAGE_MAX_UNITS). Send each cohort in a request of its own.",
+        )
+    enforce_values(values, f"The body holds {values:,} values", limits)
+    try:
+        return Document(from_json(body, allow_inf_nan=True), keys)
+    except ValueError as error:
+        raise Unreadable.at("body", _why_unreadable(body, str(error))) from None
+
+
+def enforce_values(found: int, what: str, limits: Limits) -> None:
+    """Each value costs far more in memory than in the body, so the body's limit bounds their number too."""
+    allowed = max(limits.max_body_bytes, Limits.max_body_bytes) // _BYTES_PER_VALUE
+    if found > allowed:
+        raise TooLarge.at(
+            "body",
+            f"{what}, and the limit is {allowed:,} (set by SHRINKAGE_MAX_BODY_BYTES). Send fewer units, "
+            "covariates or labels.",
+        )
+
+
+def count_keys(value: object) -> int:
+    if isinstance(value, dict):
+        return len(value) + sum(map(count_keys, value.values()))
+    return sum(map(count_keys, value)) if isinstance(value, list) else 0
+
+
+def refuse_repeated_key(body: bytes) -> None:
+    """Find the key that a parser would silently take the last of. Slow, so for a body known to have one."""
+
+    def check(pairs: list[tuple[str, object]]) -> None:
+        fields = dict(pairs)
+        if len(fields) < len(pairs):
+            repeated = next(key for key, _ in pairs if fields.pop(key, pairs) is pairs)
+            unit_id = dict(pairs).get("id")
+            subject = "One object" if unit_id is None else f"Unit {show(str(unit_id))}"
+            raise InvalidInput.at("body", f"{subject} has the key {show(repeated)} twice. Keep only one.")
+
+    json.loads(body, object_pairs_hook=check, parse_int=str, parse_float=str)
+
+
+def _count_punctuation(body: bytes) -> tuple[int, int, int]:
+    """How many objects and lists, values (at most) and keys the text holds, without building any."""
+    if b"\\" in body:
+        body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(body.translate(None, _ALL_BUT_PUNCTUATION), dtype=np.uint8)
+    outside_text = marks * ~np.logical_xor.accumulate(marks == ord('"'))
+    braces, brackets, commas, colons = (int(np.count_nonzero(outside_text == mark)) for mark in b"{[,:")
+    return braces + brackets, braces + brackets + commas, colons
+
+
+def _why_unreadable(body: bytes, reason: str) -> str:
+    if not body.strip():
+        return 'The body is empty. Send JSON such as {"units": [...]}, or upload a file as multipart.'
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "The body is UTF-16. Send JSON as UTF-8."
+    if reason.startswith("recursion limit"):
+        return "The body is nested too deeply, past the limit of 200 levels. A request needs only four."
+    if not body.lstrip().startswith((b"{", b"[")):
+        return (
+            "The body is not JSON. To send a spreadsheet, upload it as multipart (curl -F file=@results.csv); "
+            "to send a JSON file, put @ before its name (curl -d @body.json)."
+        )
+    return f"The body is not valid JSON in UTF-8: {reason}. Mend it there and send it again."

@@ -1,0 +1,172 @@
+"""Pydantic's findings, put into messages that name the place, the cause and the fix."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import islice
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from shrinkage.errors import MAX_FAULTS, Fault, InvalidInput
+from shrinkage.schema.options import Options
+from shrinkage.schema.request import EstimatesRequest, Unit
+
+LONGEST_ECHO = 60
+
+_UNIT_FIELDS = tuple(Unit.__annotations__)
+_UNIT_EXAMPLE = '{"id": "A", "successes": 6, "trials": 10}'
+_COUNT = "a whole number, 0 or more, without quotes"
+_UNIT_WANTS = {
+    "id": "text or an integer",
+    "successes": f"a count, not a rate: {_COUNT}",
+    "trials": f"a count: {_COUNT}",
+    "cohort": "text, or leave it out",
+    "covariates": 'an object such as {"mode": "evening", "entry_mark": 61.5}',
+    "labels": 'an object of text such as {"title": "Accounting 1"}',
+}
+_ENTRY_WANTS = {"covariates": "a finite number, text, true or false", "labels": "text, in quotes"}
+_OPTION_WANTS = {
+    "level": "a number above 0 and below 1, such as 0.9 for 90%",
+    "higher_is_better": "true or false",
+    "threshold": "a rate above 0 and below 1, such as 0.6 for 60%",
+    "flag_probability": "a number above 0 and below 1, such as 0.8 for 80%",
+    "tail": "a share above 0 and at most 0.5, such as 0.1 for a tenth",
+    "categorical": "a short list of covariates' names",
+    "groups": "a short list of covariates' names, outermost first",
+    "rank_within": "the name of one category, group or label",
+    "hide_below": "a whole number of trials, 0 or more",
+    "include": "a short list that holds 'explanation', 'model' or both",
+}
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= LONGEST_ECHO else text[: LONGEST_ECHO - 3] + "..."
+
+
+def show(value: object) -> str:
+    """A caller's value as a message may quote it: never at length."""
+    if isinstance(value, str):
+        return repr(shorten(value))
+    if value is None or isinstance(value, int | float):
+        return shorten(json.dumps(value))
+    return "an object" if isinstance(value, dict) else "a list"
+
+
+def suggest(name: str, known: Sequence[str]) -> str:
+    """A sentence that offers the nearest of `known`, or all of them if none is near."""
+    nearest = get_close_matches(shorten(name).lower(), known, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(known)}."
+
+
+def name_unit(unit: object, index: int) -> str:
+    """The subject of a sentence about a unit, which may itself be malformed."""
+    unit_id = unit.get("id") if isinstance(unit, dict) else None
+    if isinstance(unit_id, str | int) and not isinstance(unit_id, bool):
+        return f"Unit {show(str(unit_id))}"
+    return f"The unit at index {index}"
+
+
+def parse_options(values: Mapping[str, Any], *, strict: bool = False) -> Options:
+    """Check the options. A form holds only text, so "0.6" is a number unless `strict`, as JSON is."""
+    unknown = (name for name in values if name not in Options.model_fields)
+    faults = [_unknown_option(name) for name in islice(unknown, MAX_FAULTS)]
+    known = {name: values[name] for name in Options.model_fields if name in values}
+    try:
+        options = Options.model_validate(known, strict=None if strict else False)
+    except ValidationError as error:
+        raise InvalidInput.of(_one_per_place([*faults, *map(_option_fault, _first(error))])) from None
+    if faults:
+        raise InvalidInput.of(faults)
+    return options
+
+
+def unit_faults(error: ValidationError, unit: object, index: int) -> list[Fault]:
+    """What is wrong with the request's unit at `index`, given the error from validating it alone."""
+    # A misspelt field is also a missing one, and the spelling is the thing to mend.
+    details = sorted(_first(error), key=lambda detail: detail["type"] != "extra_forbidden")
+    return list(_one_per_place(_unit_fault(detail, unit, index) for detail in details))
+
+
+def _first(error: ValidationError) -> list[ErrorDetails]:
+    return error.errors(include_url=False)[: 4 * MAX_FAULTS]
+
+
+def _one_per_place(faults: Iterable[Fault]) -> Iterator[Fault]:
+    """Pydantic reports a value once for each type that it might have been."""
+    seen = set()
+    for fault in faults:
+        if fault.location not in seen:
+            seen.add(fault.location)
+            yield fault
+
+
+def _path(steps: Iterable[int | str]) -> str:
+    return "".join(f"[{s}]" if isinstance(s, int) else f".{shorten(s)}" for s in steps).removeprefix(".")
+
+
+def _unknown_option(name: str) -> Fault:
+    if name in _UNIT_FIELDS:
+        fix = "It is a field of a unit: put it in each entry of units."
+    else:
+        fix = suggest(name, list(EstimatesRequest.model_fields))
+    return Fault(shorten(name), f"There is no option {show(name)}. {fix}")
+
+
+def _option_fault(detail: ErrorDetails) -> Fault:
+    option, place, value = str(detail["loc"][0]), _path(detail["loc"]), detail["input"]
+    if option == "model":
+        return Fault(place, _model_message(detail, place))
+    if detail["type"] == "literal_error":
+        choices = [
+            choice.strip("'") for choice in detail["ctx"]["expected"].replace(" or ", ", ").split(", ")
+        ]
+        fix = suggest(value if isinstance(value, str) else "", choices)
+    else:
+        quotes = ", without quotes" if isinstance(value, str) and detail["type"] in _UNQUOTED else ""
+        fix = f"Send {_OPTION_WANTS[option]}{quotes}."
+    return Fault(place, f"The option {place} cannot be {show(value)}. {fix}")
+
+
+_UNQUOTED = frozenset({"int_type", "float_type", "bool_type"})
+
+
+def _model_message(detail: ErrorDetails, place: str) -> str:
+    if detail["type"] == "value_error":  # the model's own checks are already in plain words
+        return str(detail["ctx"]["error"])
+    cause = {"missing": "is missing", "extra_forbidden": "is not part of a model"}.get(
+        detail["type"], f"cannot be {show(detail['input'])} ({detail['msg']})"
+    )
+    return (
+        f"The stored model is damaged: {place} {cause}. Send it exactly as it was returned, or fit it again."
+    )
+
+
+def _unit_fault(detail: ErrorDetails, unit: object, index: int) -> Fault:
+    subject, here, steps = name_unit(unit, index), f"units[{index}]", detail["loc"]
+    if not steps:
+        return Fault(here, f"{subject} is {show(unit)}. Send an object such as {_UNIT_EXAMPLE}.")
+    field, value = str(steps[0]), detail["input"]
+    place = f"{here}.{shorten(field)}"
+    if detail["type"] == "extra_forbidden":
+        return Fault(place, f"{subject} has an unknown field {show(field)}. {_where_it_belongs(field)}")
+    if detail["type"] == "missing":
+        return Fault(place, f"{subject} has no {field}. Send {_UNIT_WANTS[field]}.")
+    if field in _ENTRY_WANTS and len(steps) > 1:
+        name = shorten(str(steps[1]))
+        cause = f"{subject} has {show(value)} as its {field.removesuffix('s')} {name!r}."
+        return Fault(f"{place}.{name}", f"{cause} Send {_ENTRY_WANTS[field]}.")
+    if detail["type"] == "int_parsing_size":
+        return Fault(
+            place, f"{subject} has {show(value)} as its {field}, which is too large. Check the count."
+        )
+    return Fault(place, f"{subject} has {show(value)} as its {field}. Send {_UNIT_WANTS[field]}.")
+
+
+def _where_it_belongs(field: str) -> str:
+    if get_close_matches(shorten(field).lower(), _UNIT_FIELDS, n=1):
+        return suggest(field, _UNIT_FIELDS)
+    if field in Options.model_fields:
+        return "If it is the option, put it beside units; if it describes the unit, inside covariates."
+    return f"Put it inside covariates or labels, or leave it out. A unit has: {', '.join(_UNIT_FIELDS)}."
