@@ -1,6 +1,6 @@
 """What can be computed, and the formats in which each result can be written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from shrinkage.analysis.dataset import Dataset
@@ -23,7 +23,7 @@ MEDIA_TYPES = {
 @dataclass(frozen=True)
 class Operation:
     analyse: Callable[[Dataset, Options, Limits, Stopwatch], Results]
-    writers: dict[str, Callable[[Results], bytes]]
+    writers: Mapping[str, Callable[[Results], bytes]]
 
 
 def write_csv(results: Results) -> bytes:

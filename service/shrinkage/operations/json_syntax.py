@@ -2,16 +2,17 @@
 
 import codecs
 import json
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic_core import from_json
 
 from shrinkage.errors import InvalidInput, TooLarge, Unreadable
 from shrinkage.limits import Limits
 from shrinkage.schema.validation import show
 
-_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{[:,'))
+_ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[:,'))
 _OBJECTS_PER_UNIT = 4  # itself, its covariates, its labels, and room for a stored model
 _BYTES_PER_VALUE = 12
 
@@ -24,15 +25,16 @@ class Document(NamedTuple):
 def parse(body: bytes, limits: Limits) -> Document:
     """NaN and Infinity are read as numbers, so that validation can name the unit that holds them."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    objects, values, keys = _count_punctuation(body)
+    marks = _punctuation(body)
+    braces, brackets, commas, keys = (int(np.count_nonzero(marks == mark)) for mark in b"{[,:")
+    objects, values = braces + brackets, braces + brackets + commas
     # A lowered limit leaves these guards alone: they protect memory, and the exact checks come later.
-    if objects > _OBJECTS_PER_UNIT * max(limits.max_units, Limits.max_units):
-        raise TooLarge.at(
-            "body",
-            f"The body holds {objects:,} objects and lists, far more than the limit of {limits.max_units:,} "
-            "units allows (SHRINKAGE_MAX_UNITS). Send each cohort in a request of its own.",
-        )
+    most_units = max(limits.max_units, Limits.max_units)
+    if objects > _OBJECTS_PER_UNIT * most_units:
+        raise _past_the_units(f"The body holds {objects:,} objects and lists", limits)
     enforce_values(values, f"The body holds {values:,} values", limits)
+    if keys > most_units and b":" * (most_units + 1) in marks.tobytes().translate(None, b'\0",'):
+        raise _past_the_units(f"One object in the body has over {most_units:,} keys", limits)
     try:
         return Document(from_json(body, allow_inf_nan=True), keys)
     except ValueError as error:
@@ -56,7 +58,7 @@ def count_keys(value: object) -> int:
     return sum(map(count_keys, value)) if isinstance(value, list) else 0
 
 
-def refuse_repeated_key(body: bytes) -> None:
+def refuse_repeated_key(body: bytes) -> NoReturn:
     """Find the key that a parser would silently take the last of. Slow, so for a body known to have one."""
 
     def check(pairs: list[tuple[str, object]]) -> None:
@@ -68,16 +70,24 @@ def refuse_repeated_key(body: bytes) -> None:
             raise InvalidInput.at("body", f"{subject} has the key {show(repeated)} twice. Keep only one.")
 
     json.loads(body, object_pairs_hook=check, parse_int=str, parse_float=str)
+    raise InvalidInput.at("body", "One object has the same key twice. Keep only one.")
 
 
-def _count_punctuation(body: bytes) -> tuple[int, int, int]:
-    """How many objects and lists, values (at most) and keys the text holds, without building any."""
+def _punctuation(body: bytes) -> NDArray[np.uint8]:
+    """The marks that give the text its structure. Those inside quotes become 0."""
     if b"\\" in body:
         body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(body.translate(None, _ALL_BUT_PUNCTUATION), dtype=np.uint8)
-    outside_text = marks * ~np.logical_xor.accumulate(marks == ord('"'))
-    braces, brackets, commas, colons = (int(np.count_nonzero(outside_text == mark)) for mark in b"{[,:")
-    return braces + brackets, braces + brackets + commas, colons
+    outside_text: NDArray[np.uint8] = marks * ~np.logical_xor.accumulate(marks == ord('"'))
+    return outside_text
+
+
+def _past_the_units(what: str, limits: Limits) -> TooLarge:
+    return TooLarge.at(
+        "body",
+        f"{what}, far more than the limit of {limits.max_units:,} units allows (SHRINKAGE_MAX_UNITS). Send a "
+        "list of units, and each cohort in a request of its own.",
+    )
 
 
 def _why_unreadable(body: bytes, reason: str) -> str:
@@ -89,7 +99,7 @@ def _why_unreadable(body: bytes, reason: str) -> str:
         return "The body is nested too deeply, past the limit of 200 levels. A request needs only four."
     if not body.lstrip().startswith((b"{", b"[")):
         return (
-            "The body is not JSON. To send a spreadsheet, upload it as multipart (curl -F file=@results.csv); "
+            "The body is not JSON. Upload a spreadsheet as multipart (curl -F file=@results.csv); "
             "to send a JSON file, put @ before its name (curl -d @body.json)."
         )
     return f"The body is not valid JSON in UTF-8: {reason}. Mend it there and send it again."

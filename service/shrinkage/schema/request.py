@@ -18,17 +18,18 @@ Count = Annotated[
     ),
     WithJsonSchema({"type": "integer", "minimum": 0}),
 ]
-# An integer counts only if a float holds it, since the arithmetic is done in floats.
-_Integer = Annotated[int, Field(ge=-(10**308), le=10**308), WithJsonSchema({"type": "integer"})]
-Covariate = str | bool | _Integer | float | None
+Covariate = Annotated[str | float | bool, Field(union_mode="left_to_right")] | None
+Label = str | None
+UNIT_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
+Name = Annotated[str | int, Field(union_mode="left_to_right")]
 
 
-@with_config(ConfigDict(extra="forbid", allow_inf_nan=False, strict=True))
+@with_config(UNIT_CONFIG)
 class Unit(TypedDict):
     """Something with a rate to estimate: a course section, a clinic, a school."""
 
     id: Annotated[
-        str | int,
+        Name,
         Field(
             description="The unit's name, unique within its cohort and returned unchanged. An integer is "
             "taken as its digits.",
@@ -48,7 +49,7 @@ class Unit(TypedDict):
     ]
     cohort: NotRequired[
         Annotated[
-            str | int | None,
+            Name | None,
             Field(
                 description="Each cohort, such as an examination session, is fitted and ranked alone. An "
                 "integer is taken as its digits.",
@@ -68,7 +69,7 @@ class Unit(TypedDict):
     ]
     labels: NotRequired[
         Annotated[
-            dict[str, str | None] | None,
+            dict[str, Label] | None,
             Field(
                 description="Text to return beside the results, by name. It is never fitted.",
                 examples=[{"title": "Accounting 1"}],

@@ -15,6 +15,9 @@ from shrinkage.schema.request import EstimatesRequest, Unit
 
 LONGEST_ECHO = 60
 
+_TOO_MANY_TO_LIST = 500_000
+_MEND_MODEL = "Send it exactly as it was returned, or fit it again."
+_UNQUOTED = frozenset({"int_type", "float_type", "bool_type"})
 _UNIT_FIELDS = tuple(Unit.__annotations__)
 _UNIT_EXAMPLE = '{"id": "A", "successes": 6, "trials": 10}'
 _COUNT = "a whole number, 0 or more, without quotes"
@@ -90,6 +93,8 @@ def unit_faults(error: ValidationError, unit: object, index: int) -> list[Fault]
 
 
 def _first(error: ValidationError) -> list[ErrorDetails]:
+    if error.error_count() > _TOO_MANY_TO_LIST:  # only a stored model is large enough
+        raise InvalidInput.at("model", f"The stored model is damaged throughout. {_MEND_MODEL}")
     return error.errors(include_url=False)[: 4 * MAX_FAULTS]
 
 
@@ -129,18 +134,13 @@ def _option_fault(detail: ErrorDetails) -> Fault:
     return Fault(place, f"The option {place} cannot be {show(value)}. {fix}")
 
 
-_UNQUOTED = frozenset({"int_type", "float_type", "bool_type"})
-
-
 def _model_message(detail: ErrorDetails, place: str) -> str:
     if detail["type"] == "value_error":  # the model's own checks are already in plain words
         return str(detail["ctx"]["error"])
     cause = {"missing": "is missing", "extra_forbidden": "is not part of a model"}.get(
         detail["type"], f"cannot be {show(detail['input'])} ({detail['msg']})"
     )
-    return (
-        f"The stored model is damaged: {place} {cause}. Send it exactly as it was returned, or fit it again."
-    )
+    return f"The stored model is damaged: {place} {cause}. {_MEND_MODEL}"
 
 
 def _unit_fault(detail: ErrorDetails, unit: object, index: int) -> Fault:
