@@ -8,6 +8,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from dataclasses import dataclass
@@ -59,6 +60,13 @@ def _exit_with_the_server() -> None:
 
 def warm_up() -> None:
     """Pay for imports and first calls before a caller does."""
+    example = b'{"units":[{"id":1,"successes":6,"trials":10},{"id":2,"successes":6,"trials":30}]}'
+    for output in ("json", "csv"):
+        compute(Job("estimates", "application/json", output, gzip=True, limits=Limits()), example)
+    # From here on, whatever a library prints may quote a request, and must not reach the log.
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
+        os.dup2(nowhere.fileno(), sys.stderr.fileno())
     gc.collect()
     gc.freeze()
 
@@ -73,8 +81,6 @@ def send_piece() -> bytes:
 
 def compute(job: Job, last_piece: bytes) -> Answer | Refusal | Crash:
     """Answer the body received so far. The answer holds its first piece; `send_piece` gives the others."""
-    # Collections during a large request make its time grow faster than its size.
-    gc.disable()
     try:
         return _answer(job, last_piece)
     except Refusal as refusal:
@@ -85,8 +91,6 @@ def compute(job: Job, last_piece: bytes) -> Answer | Refusal | Crash:
         )
     except BaseException as error:  # a panic in a Rust library is not an Exception
         return Crash.of(error)
-    finally:
-        gc.enable()
 
 
 def _answer(job: Job, last_piece: bytes) -> Answer:
@@ -97,8 +101,9 @@ def _answer(job: Job, last_piece: bytes) -> Answer:
     reply = operations.run(job.operation, body, job.content_type, job.output, job.limits)
     content, headers = reply.body, dict(reply.headers)
     if job.gzip and len(content) >= GZIP_FROM_BYTES:
+        # zlib, even at level 1, takes about as long as the analysis.
         content = igzip.compress(content, compresslevel=1, mtime=0)
-        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        headers["Content-Encoding"] = "gzip"
     view = memoryview(content)
     _outbox.extend(view[start : start + PIECE_BYTES] for start in range(PIECE_BYTES, len(view), PIECE_BYTES))
     return Answer(reply.media_type, headers, len(content), deque([content[:PIECE_BYTES]]))

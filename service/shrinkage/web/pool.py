@@ -11,20 +11,23 @@ from shrinkage.web.logs import log
 from shrinkage.web.problems import Unavailable
 from shrinkage.web.worker import Worker
 
-_SECONDS_BETWEEN_FAILED_STARTS = 1
+# Letting a small abandoned job finish costs less than starting a new worker.
+_SECONDS_OF_GRACE = 0.25
+_SECONDS_BETWEEN_STARTS = 1
 
 
 class Pool:
     def __init__(self, size: int) -> None:
         self.size = size
         self.alive: set[Worker] = set()
+        self.busy: dict[Worker, asyncio.Task[Answer]] = {}
         self.replaced = 0
+        # The worker used last has the warmest caches. One that died while idle stays here until drawn.
         self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        first = [Worker() for _ in range(self.size)]
-        await asyncio.gather(*(worker.start() for worker in first))
+        first = await asyncio.gather(*(_started_worker() for _ in range(self.size)))
         keepers = [asyncio.create_task(self._keep(worker)) for worker in first]
         try:
             yield
@@ -33,7 +36,38 @@ class Pool:
                 keeper.cancel()
             await asyncio.wait(keepers)
 
+    async def run(self, job: Job, body: deque[bytes]) -> Answer:
+        """Wait for a worker, then for its answer. Cancelling this stops the computation."""
+        worker = await self._idle.get()
+        while worker not in self.alive:
+            worker = await self._idle.get()
+        work = self.busy[worker] = asyncio.create_task(self._work(worker, job, body))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            asyncio.get_running_loop().call_later(_SECONDS_OF_GRACE, self._abandon, worker, work)
+            work.add_done_callback(asyncio.Task.exception)  # or asyncio logs it as never retrieved
+            raise
+
+    async def _work(self, worker: Worker, job: Job, body: deque[bytes]) -> Answer:
+        try:
+            return await worker.run(job, body)
+        except BrokenProcessPool:
+            self.alive.discard(worker)
+            raise Unavailable(
+                "The worker that had this request was lost, perhaps for lack of memory. Send it again."
+            ) from None
+        finally:
+            del self.busy[worker]
+            self._idle.put_nowait(worker)
+
+    def _abandon(self, worker: Worker, work: asyncio.Task[Answer]) -> None:
+        if not work.done():
+            self.alive.discard(worker)
+            worker.kill()
+
     async def _keep(self, worker: Worker) -> None:
+        """Put `worker` into service, and a new one each time that it ends."""
         while True:
             self.alive.add(worker)
             self._idle.put_nowait(worker)
@@ -44,20 +78,23 @@ class Pool:
                 await worker.close()
             self.replaced += 1
             log.warning("Replacing a worker")
-            worker = Worker()
-            await worker.start()
+            worker = await _replacement()
 
-    async def run(self, job: Job, body: deque[bytes]) -> Answer:
-        while (worker := await self._idle.get()) not in self.alive:
-            pass
+
+async def _started_worker() -> Worker:
+    worker = Worker()
+    try:
+        await worker.start()
+    except BaseException:
+        await worker.close()
+        raise
+    return worker
+
+
+async def _replacement() -> Worker:
+    while True:
         try:
-            return await worker.run(job, body)
-        except BrokenProcessPool:
-            self.alive.discard(worker)
-            raise Unavailable("The worker was lost. Send the request again.") from None
-        except asyncio.CancelledError:
-            self.alive.discard(worker)
-            worker.kill()
-            raise
-        finally:
-            self._idle.put_nowait(worker)
+            return await _started_worker()
+        except Exception:
+            log.exception("A worker failed to start")
+            await asyncio.sleep(_SECONDS_BETWEEN_STARTS)

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 
 from shrinkage.errors import Fault, InvalidInput, Refusal, TooLarge, Unreadable
 
-MEDIA_TYPE = "application/problem+json"
+PROBLEM_MEDIA_TYPE = "application/problem+json"
 
 _STATUSES = {Unreadable: 400, TooLarge: 413, InvalidInput: 422}
 # Python's own phrases for these two change between versions.
@@ -38,7 +37,7 @@ def problem(
         "detail": _encodable(detail),
         "errors": [{"location": _encodable(where), "message": _encodable(why)} for where, why in faults],
     }
-    return Response(to_json(body), status, headers, MEDIA_TYPE)
+    return Response(to_json(body), status, headers, PROBLEM_MEDIA_TYPE)
 
 
 def _encodable(text: str) -> str:
@@ -51,11 +50,6 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     async def refused(_: Request, refusal: Refusal) -> Response:
         status = next((status for kind, status in _STATUSES.items() if isinstance(refusal, kind)), 422)
         return problem(status, refusal.detail, refusal.faults)
-
-    @app.exception_handler(RequestValidationError)
-    async def bad_parameter(request: Request, error: RequestValidationError) -> Response:
-        faults = [Fault(item["loc"][-1], f"{item['loc'][-1]}: {item['msg']}.") for item in error.errors()]
-        return await refused(request, InvalidInput.of(faults))
 
     @app.exception_handler(HTTPException)
     async def declined(_: Request, error: HTTPException) -> Response:

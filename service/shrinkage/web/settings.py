@@ -19,7 +19,7 @@ def _split_commas(value: str | list[str]) -> list[str]:
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 
 
-class Settings(BaseSettings, Limits):
+class Settings(BaseSettings, Limits):  # type: ignore[misc]  # mypy cannot see that both are frozen
     model_config = SettingsConfigDict(env_prefix="SHRINKAGE_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"

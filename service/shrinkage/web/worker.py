@@ -1,13 +1,16 @@
 """One worker process, as the server sees it."""
 
 import asyncio
+import fcntl
 import multiprocessing
 import os
+import sys
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing.process import BaseProcess
-from typing import TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 from shrinkage.web import job
 from shrinkage.web.job import Answer, Job
@@ -29,10 +32,8 @@ class Worker:
 
     async def start(self) -> None:
         pid = await self._call(job.prepare)
-        self._process = self._executor._processes[pid]
-        # While this end is open too, the executor waits for ever for the rest of a result whose
-        # sender was killed halfway through it.
-        self._executor._result_queue._writer.close()  # type: ignore[attr-defined]
+        self._process = next(child for child in multiprocessing.active_children() if child.pid == pid)
+        _tune_pipes(self._executor)
         await self._call(job.warm_up)
 
     async def run(self, task: Job, body: deque[bytes]) -> Answer:
@@ -65,3 +66,16 @@ class Worker:
 
     async def _call(self, function: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         return await asyncio.wrap_future(self._executor.submit(function, *arguments))
+
+
+def _tune_pipes(executor: Any) -> None:
+    """Two things for which ProcessPoolExecutor has no option."""
+    calls, results = executor._call_queue._writer, executor._result_queue._writer
+    if sys.platform == "linux":
+        # Passing a request and its answer 64 kB at a time takes twice as long.
+        with suppress(PermissionError):
+            for pipe in (calls, results):
+                fcntl.fcntl(pipe.fileno(), fcntl.F_SETPIPE_SZ, job.PIECE_BYTES)
+    # While the server holds this end too, it waits for ever for the rest of a result whose worker was
+    # killed halfway through sending it.
+    results.close()
