@@ -1,0 +1,97 @@
+"""The full posterior of a small case, by importance sampling with each unit's own effect integrated out.
+
+The priors, on the log-odds scale: Gamma(2, 1) on each spread, N(0, 3^2) on the intercept, and N(0, 1) on each
+standardised number and on every level of a category.
+
+Spreads are proposed from a t distribution that two pilot runs tune. At each, the coefficients and group
+effects are proposed from a t distribution round their mode. The weights correct both, so the proposals affect
+only the noise, which `effective_draws` measures.
+"""
+
+import numpy as np
+from scipy import stats
+from scipy.special import softmax
+
+from tests.oracles.case import Case
+from tests.oracles.posterior import Posterior
+
+_SPREAD_RANGE = np.log([1e-3, 25])  # the prior has 5e-7 of its mass outside
+_SPREAD_FREEDOM, _EFFECT_FREEDOM = 5, 12
+_NODES = 32
+
+
+def full_posterior(body, *, draws=100_000, points=1024, per_point=48, seed=0):
+    """Resample `draws` joint draws from `points` sets of spreads (a power of 2) times `per_point` effects."""
+    case, random = Case(body), np.random.default_rng(seed)
+    centre, covariance = np.full(1 + len(case.groups), -0.3), np.eye(1 + len(case.groups))
+    for count, each in ((256, 2), (256, 4), (points, per_point)):
+        log_spreads, log_proposal = _propose_spreads(centre, covariance, count, random)
+        blocks = np.array_split(np.exp(log_spreads), max(1, count * each * len(case.units) // 40_000))
+        predictors, log_weights = map(
+            np.concatenate,
+            zip(*(_propose_effects(case, block, each, random) for block in blocks), strict=True),
+        )
+        log_prior = (2 * log_spreads - np.exp(log_spreads)).sum(axis=1)  # with the Jacobian of the logarithm
+        weights = softmax(log_weights + (log_prior - log_proposal)[:, None])
+        centre = weights.sum(axis=1) @ log_spreads
+        scatter = (log_spreads - centre).T * weights.sum(axis=1) @ (log_spreads - centre)
+        covariance = scatter + 0.02 * covariance
+
+    chosen = np.searchsorted(weights.cumsum(), (np.arange(draws) + 0.5) / draws)
+    point, effect = np.divmod(random.permutation(chosen), per_point)
+    spreads = np.exp(log_spreads[point])
+    return Posterior.given(case, spreads, predictors[point, effect], 1 / (weights**2).sum(), random)
+
+
+def _propose_spreads(centre, covariance, count, random):
+    standard = stats.t.ppf(stats.qmc.Sobol(len(centre), rng=random).random(count), _SPREAD_FREEDOM)
+    log_spreads = centre + standard @ np.linalg.cholesky(covariance).T
+    inside = ((log_spreads > _SPREAD_RANGE[0]) & (log_spreads < _SPREAD_RANGE[1])).all(axis=1)
+    return log_spreads[inside], stats.t.logpdf(standard[inside], _SPREAD_FREEDOM).sum(axis=1)
+
+
+def _loadings(case, spreads):
+    """Predictors are this (points, units, effects) times effects that are standard normal a priori."""
+    columns, _ = case.design(every_level=True)
+    columns["intercept"] = 3 * columns["intercept"]
+    parts = [np.ones((len(spreads), 1, 1)) * np.column_stack(list(columns.values()))]
+    for depth, codes in enumerate(case.group_codes, start=1):
+        parts.append(spreads[:, depth, None, None] * np.eye(codes.max() + 1)[codes])
+    return np.concatenate(parts, axis=2)
+
+
+def _propose_effects(case, spreads, each, random):
+    """Predictors (points, each, units), and the log of prior * likelihood / proposal (points, each)."""
+    loadings, tau = _loadings(case, spreads), spreads[:, :1]
+    mode, precision = _mode(case, loadings, tau)
+    root, size = np.linalg.cholesky(precision), mode.shape[1]
+    half = random.standard_normal((len(spreads), each // 2, size))
+    half /= np.sqrt(random.chisquare(_EFFECT_FREEDOM, (len(spreads), each // 2, 1)) / _EFFECT_FREEDOM)
+    standard = np.concatenate([half, -half], axis=1)
+    effects = mode[:, None] + standard @ np.linalg.inv(root)
+    log_proposal = np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+    log_proposal = log_proposal - (_EFFECT_FREEDOM + size) / 2 * np.log1p(
+        (standard**2).sum(axis=2) / _EFFECT_FREEDOM
+    )
+    predictors = effects @ loadings.mT
+    log_likelihood = case.method.log_likelihood(predictors, tau[:, None], _NODES).sum(axis=2)
+    return predictors, log_likelihood - (effects**2).sum(axis=2) / 2 - log_proposal
+
+
+def _mode(case, loadings, tau, step=0.05):
+    """Newton's method on finite differences, from the fit to the empirical logits. It need not be exact."""
+
+    def newton(effects, slope, curvature):
+        precision = np.eye(loadings.shape[2]) + loadings.mT * curvature[:, None] @ loadings
+        return np.linalg.solve(precision, loadings.mT @ slope[..., None] - effects[..., None]), precision
+
+    weight = 1 / (case.method.variance + tau**2)
+    effects = newton(np.zeros(loadings.shape[::2]), weight * case.method.logit, weight)[0][..., 0]
+    for _ in range(5):
+        predictor = (loadings @ effects[..., None])[..., 0]
+        shifted = predictor + np.array([-step, 0, step])[:, None, None]
+        before, at, after = case.method.log_likelihood(shifted, tau, _NODES)
+        curvature = np.maximum((2 * at - before - after) / step**2, 0)
+        move, precision = newton(effects, (after - before) / (2 * step), curvature)
+        effects = effects + move[..., 0] / np.maximum(1, np.abs(loadings @ move).max(axis=1))
+    return effects, precision

@@ -1,0 +1,105 @@
+"""The oracles are right: they agree with R, and with cruder methods that share none of their steps."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit, logit, softmax
+
+from tests.accuracy.support import METHODS, assert_within, fall_2024, invented, reference_set
+from tests.oracles import (
+    full_posterior,
+    maximum_likelihood,
+    plug_in_posterior,
+    plug_in_ranks,
+    plug_in_summary,
+)
+from tests.oracles.case import Case
+from tests.oracles.nested import Tree
+from tests.oracles.plug_in import Maximum
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("name", ["ucb_admissions", "low_iron_litters", "hsb82_schools"])
+def test_plug_in_oracle_matches_r(name, method, request):
+    body, answers = reference_set(name, request)
+    maximum, expected = maximum_likelihood({**body, "method": method}), answers[method]
+    assert_within(maximum.spreads[0], expected.get("tau") or 2 / np.sqrt(expected["prior_trials"]), 1e-4)
+    assert_within(maximum.log_likelihood, expected["log_likelihood"], 1e-5)
+    assert maximum.coefficients == pytest.approx(expected["coefficients"], abs=1e-4)
+    for field, values in plug_in_summary(maximum).items():
+        assert_within(values, expected["units"][field], 5e-5, field)
+
+
+def test_nested_oracle_matches_the_published_integral(shared):
+    body, expected = fall_2024(shared)
+    case, fit = Case(body), expected["nested"]["glmmTMB"]
+    spreads = [fit["sd_section"], fit["sd_subject"], fit["sd_course"]]
+    tree = Tree(case, np.full(len(case.units), fit["intercept"]), spreads, step=0.1, reach=8)
+    assert_within(tree.log_likelihood, -5520.5405, 1e-3)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_two_ways_to_draw_give_the_same_ranks(method):
+    maximum = maximum_likelihood({**invented(1, 8, sizes=(5, 40), tau=1.5), "method": method})
+    assert_within(plug_in_ranks(maximum).at_most, plug_in_posterior(maximum).ranks().at_most, 0.008)
+
+
+def weighted_prior_draws(case, spreads, predictors, random):
+    """Draw every unit's rate from the prior and weigh by the likelihood: no quadrature and no proposal."""
+    tau = spreads[:, :1]
+    if case.body["method"] == "beta_binomial":
+        rates = random.beta(4 / tau**2 * expit(predictors), 4 / tau**2 * expit(-predictors))
+        log_odds = logit(rates.clip(1e-15, 1 - 1e-15))
+    else:
+        log_odds = random.normal(predictors, tau)
+    if case.body["method"] == "fay_herriot":
+        each = stats.norm.logpdf(case.method.logit, log_odds, np.sqrt(case.method.variance))
+    else:
+        each = case.successes * log_odds - case.trials * np.logaddexp(0, log_odds)
+    return log_odds, softmax(each.sum(axis=1))
+
+
+def assert_matches(posterior, log_odds, weights):
+    assert 1 / (weights**2).sum() > 5_000
+    assert_within(expit(posterior.log_odds).mean(axis=0), weights @ expit(log_odds), 0.006)
+    # Differences between units show whether the draws are right jointly.
+    gaps = [np.diff(expit(draws)) ** 2 for draws in (posterior.log_odds, log_odds)]
+    assert_within(gaps[0].mean(axis=0), weights @ gaps[1], 0.005)
+
+
+def tiny_case(method):
+    body = invented(3, 6, sizes=(2, 3), covariates=True, groups=(2, 2))
+    for unit, successes in zip(body["units"], [2, 0, 1, 1, 2, 1], strict=True):
+        unit["successes"] = successes
+    return {**body, "method": method}
+
+
+def group_effects(case, spreads, random):
+    return sum(
+        random.normal(0, spreads[:, depth, None], (len(spreads), codes.max() + 1))[:, codes]
+        for depth, codes in enumerate(case.group_codes, start=1)
+    )
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_full_oracle_matches_weighted_draws_from_the_prior(method):
+    case, random, draws = Case(tiny_case(method)), np.random.default_rng(0), 1_500_000
+    spreads = random.gamma(2, size=(draws, 3))
+    predictors = (
+        random.normal(0, 3, (draws, 1))
+        + random.normal(size=(draws, 1)) * stats.zscore(case.column("entry"))
+        + random.normal(size=(draws, 2))[:, case.codes(["mode"])]
+        + group_effects(case, spreads, random)
+    )
+    log_odds, weights = weighted_prior_draws(case, spreads, predictors, random)
+    posterior = full_posterior(case.body)
+    assert_matches(posterior, log_odds, weights)
+    assert_within(posterior.spreads.mean(axis=0), weights @ spreads, 0.04)
+
+
+def test_nested_draws_match_weighted_draws_from_the_prior():
+    case, random, draws = Case(tiny_case("logit_normal")), np.random.default_rng(0), 300_000
+    spreads, fixed = np.array([0.5, 1.0, 0.8]), np.linspace(-0.5, 0.5, 6)
+    every = np.tile(spreads, (draws, 1))
+    log_odds, weights = weighted_prior_draws(case, every, fixed + group_effects(case, every, random), random)
+    assert_matches(plug_in_posterior(Maximum(case, {}, spreads, fixed, 0.0)), log_odds, weights)
