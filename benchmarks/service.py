@@ -18,13 +18,14 @@ SERVE = [sys.executable, "-c", "from shrinkage.web.server import serve; serve()"
 
 @dataclass(frozen=True)
 class Service:
+    host: str
     port: int
     process: subprocess.Popen
     log: Path
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host}:{self.port}"
 
     def family(self):
         """The server's process and all that it has started."""
@@ -38,6 +39,10 @@ class Service:
                 if "--multiprocessing-fork" in process.cmdline():
                     found.append(process)
         return found
+
+    def metric(self, name):
+        lines = httpx.get(f"{self.url}/metrics", trust_env=False).text.splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith((f"{name} ", f"{name}{{")))
 
 
 def free_port():
@@ -66,12 +71,12 @@ def answers(url):
 @contextmanager
 def running_service(command=SERVE, **settings):
     """`settings` are the SHRINKAGE_* settings by their field names. No others are inherited."""
-    settings = {"port": free_port(), "workers": 1, **settings}
+    settings = {"host": "127.0.0.1", "port": free_port(), "workers": 1, **settings}
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SHRINKAGE_")}
     environment |= {f"SHRINKAGE_{name.upper()}": str(value) for name, value in settings.items()}
     with tempfile.NamedTemporaryFile(suffix=".log") as log:
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log, start_new_session=True)
-        service = Service(settings["port"], process, Path(log.name))
+        service = Service(settings["host"], settings["port"], process, Path(log.name))
         try:
             wait_until(lambda: process.poll() is not None or answers(f"{service.url}/readyz"))
             if process.poll() is not None:

@@ -44,4 +44,6 @@ class JsonFormatter(logging.Formatter):
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
+    # Java's HttpClient offers HTTP/2 with each request, and uvicorn warns twice that it declines.
+    handler.addFilter(lambda record: record.funcName != "_unsupported_upgrade_warning")
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)

@@ -13,7 +13,12 @@ _LIMIT_NAMES = [field.name for field in fields(Limits)]
 
 
 def _split_commas(value: str | list[str]) -> list[str]:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    parts = [part.strip() for part in value.split(",") if part.strip()]
+    if not parts:  # "$OLD_KEY,$NEW_KEY" with neither set must not leave the service open
+        raise ValueError("the list is set, but holds nothing")
+    return parts
 
 
 CommaSeparated = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
