@@ -1,0 +1,5 @@
+"""python -m shrinkage"""
+
+from shrinkage.cli import main
+
+main()

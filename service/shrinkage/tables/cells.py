@@ -1,0 +1,55 @@
+"""What a cell says, as text."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import islice
+
+# Text, or a workbook's number. Dates and booleans are already text.
+Cell = str | float
+
+_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
+_INVISIBLE = " \t\r\n\0\u00a0\u200b\u200e\u200f\u202f\u3000\ufeff"
+_WITHHELD = re.compile(
+    r"""[\[(]?
+    (?: supp(?:\.|ressed)? | withheld | redacted | masked | low | null | none | missing
+      | not\ (?:available|applicable|reported) | \#?n[./]?a\.? | n[./]?[dempr]\.? | ps | ds | [cksuwxz]
+      | \.+ | \*+ | -+ | [:^~\u2020\u2021] | [<>\u2264\u2265]=?\ ?\d[\d.,]*\ ?%? )
+    [\])]?""",
+    re.VERBOSE,
+)
+
+
+def text_of(cell: Cell) -> str:
+    """The cell as a spreadsheet shows it, so that section 101 is not "101.0"."""
+    if isinstance(cell, str):
+        text = cell.strip(_INVISIBLE).strip()
+        # Exports write ="007" to make Excel keep the zeros.
+        return text[2:-1] if text[-1:] == '"' and text.startswith('="') else text
+    return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    """What is left of a value once letter case, stray spaces and ways of typing are set aside."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_DASHES)
+    return one_line(text.casefold())
+
+
+def match_key(text: str) -> str:
+    """For comparing a cell with a value in the form, where 1 also finds 1.0."""
+    key = fold(text)
+    return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
+
+
+def is_withheld(text: str) -> bool:
+    return _WITHHELD.fullmatch(fold(text)) is not None
+
+
+def first_few(items: Iterable[str], total: int, shown: int = 12) -> str:
+    listed = ", ".join(islice(items, shown))
+    return f"{listed} and {total - shown:,} more" if total > shown else listed

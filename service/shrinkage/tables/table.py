@@ -1,0 +1,142 @@
+"""The columns that the form names, read from the rows below the header."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shrinkage.core.arrays import BoolArray, IntArray
+from shrinkage.errors import Fault, InvalidInput, TooLarge
+from shrinkage.limits import Limits
+from shrinkage.schema.validation import shorten, show
+from shrinkage.tables.cells import Cell, first_few, match_key, text_of
+from shrinkage.tables.header import Header
+from shrinkage.tables.numbers import Reading, read_numbers
+from shrinkage.tables.roles import Roles
+from shrinkage.tables.sheet import MOST_ROWS_PER_UNIT, Batch, Source, enforce_rows
+
+_MAX_CELLS = 2**26
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each distinct cell once, so that it is interpreted once: row i holds `cells[codes[i]]`."""
+
+    name: str
+    cells: list[Cell]
+    codes: NDArray[np.int32]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(text_of, self.cells))
+
+    @cached_property
+    def numbers(self) -> Reading:
+        return read_numbers(self.cells)
+
+    def text(self, row: int) -> str:
+        return text_of(self.cells[self.codes[row]])
+
+    def texts_at(self, rows: IntArray) -> list[str]:
+        return list(map(self.texts.__getitem__, self.codes[rows].tolist()))
+
+    @cached_property
+    def blank(self) -> BoolArray:
+        return (np.fromiter(map(len, self.texts), np.int64, len(self.cells)) == 0)[self.codes]
+
+    def matches(self, keys: set[str], among: BoolArray | slice = slice(None)) -> BoolArray:
+        """The rows whose `match_key` is one of these. Only the cells `among` some rows are looked at."""
+        found = np.zeros(len(self.cells), np.bool_)
+        codes = np.flatnonzero(np.bincount(self.codes[among]))
+        found[codes] = [match_key(text_of(self.cells[code])) in keys for code in codes.tolist()]
+        return found[self.codes]
+
+    def tally(self, rows: BoolArray, like: str = "") -> str:
+        """The values in these rows with their counts: first those that hold `like`, then the commonest."""
+        counts: Counter[str] = Counter()
+        for text, uses in zip(self.texts, np.bincount(self.codes[rows]).tolist(), strict=False):
+            if uses and text:
+                counts[text] += uses
+        ordered = sorted(counts, key=lambda text: (like not in text.casefold(), -counts[text]))
+        return (
+            first_few((f"{show(text)} ({counts[text]:,})" for text in ordered), len(ordered), 20) or "nothing"
+        )
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows are places in these arrays; `numbers` are what a spreadsheet calls them."""
+
+    source: Source
+    header: Header
+    columns: dict[int, Column]
+    numbers: IntArray
+    overlong: BoolArray  # more cells than the header has, so some may be in the wrong column
+    short: BoolArray  # ends before a column that is read
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def refusal(self, rows: IntArray, column: int, explain: Callable[[str], str]) -> InvalidInput:
+        """Each of these rows is at fault in this column. `explain` goes from the cell, quoted, to why."""
+        cells = self.columns[column]
+
+        def faults() -> Iterator[Fault]:
+            for row in rows:
+                place = f"row {self.numbers[row]}, column {shorten(cells.name)}"
+                yield Fault(place, f"In {place}: {explain(show(cells.text(row)))}")
+
+        return InvalidInput.of(faults(), total=len(rows))
+
+
+def read_table(
+    source: Source, header: Header, head: Batch, rest: Iterable[Batch], roles: Roles, limits: Limits
+) -> Table:
+    below = Batch(head.numbers[header.last + 1 :], head.rows[header.last + 1 :])
+    width = max(map(len, head.rows[header.first : header.last + 1]))
+    is_overlong = _overlong_test(below.rows, width)
+    needed = max(roles.names) + 1
+    # Without a filter or students, a row is either a unit or skipped.
+    rows_per_unit = MOST_ROWS_PER_UNIT if roles.where or roles.outcome else 2
+
+    distinct: dict[int, dict[Cell, int]] = {column: defaultdict(count().__next__) for column in roles.names}
+    codes = {column: array("i") for column in roles.names}
+    numbers = array("q")
+    overlong: list[int] = []
+    short: list[int] = []
+    for batch in chain([below], rest):
+        rows, lengths = batch.rows, set(map(len, batch.rows))
+        if max(lengths, default=0) > width:
+            overlong += (place for place, row in enumerate(rows, len(numbers)) if is_overlong(row))
+        if min(lengths, default=needed) < needed:
+            short += (place for place, row in enumerate(rows, len(numbers)) if len(row) < needed)
+            rows = [row + [""] * (needed - len(row)) for row in rows]
+        for column, seen in distinct.items():
+            codes[column].fromlist(list(map(seen.__getitem__, map(itemgetter(column), rows))))
+        numbers.fromlist(batch.numbers)
+        enforce_rows(len(numbers), rows_per_unit, limits)
+        if len(numbers) * needed > _MAX_CELLS * max(1, limits.max_body_bytes // Limits.max_body_bytes):
+            raise TooLarge.at(
+                "file", f"The table is past the limit of {_MAX_CELLS:,} cells. Remove unused columns."
+            )
+
+    columns = {
+        column: Column(name, list(distinct[column]), np.array(codes.pop(column), np.int32))
+        for column, name in roles.names.items()
+    }
+    marks = np.zeros((2, len(numbers)), np.bool_)
+    marks[0, overlong] = marks[1, short] = True
+    return Table(source, header, columns, np.array(numbers, np.int64), marks[0], marks[1])
+
+
+def _overlong_test(sample: list[list[Cell]], width: int) -> Callable[[list[Cell]], bool]:
+    """A separator too many at the end of a row is harmless, unless it may be an empty last cell pushed out."""
+    usual = max([width, *(length for length, _ in Counter(map(len, sample)).most_common(1))])
+    last_may_be_empty = any(len(row) == usual and row[-1] == "" for row in sample)
+    return lambda row: any(map(text_of, row[width:])) or (last_may_be_empty and len(row) > usual)

@@ -1,0 +1,113 @@
+"""A unit's cohort, covariates and labels, from its row or its students' rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkage.analysis.dataset import CovariateValue
+from shrinkage.core.arrays import BoolArray, IntArray
+from shrinkage.schema.validation import show
+from shrinkage.tables.categories import categories_of
+from shrinkage.tables.decimals import ASK
+from shrinkage.tables.ledger import Ledger
+from shrinkage.tables.numbers import Kind
+
+
+@dataclass(frozen=True)
+class Units:
+    """Table row `rows[i]` belongs to unit `owners[i]`, and unit k's first row is `rows[leaders[k]]`."""
+
+    rows: IntArray
+    owners: IntArray
+    leaders: IntArray
+
+    @property
+    def first_rows(self) -> IntArray:
+        return self.rows[self.leaders]
+
+    def differing(self, values: IntArray) -> BoolArray:
+        """Which of `rows` have another value than the first row of their unit."""
+        return values != values[self.leaders][self.owners]  # type: ignore[no-any-return]
+
+
+def read_cohorts(ledger: Ledger, units: Units) -> list[str | None]:
+    for place in ledger.roles.cohort:
+        blank = ledger.table.columns[place].blank
+        if not blank[units.rows].all():
+            # Often the cohort is written only beside its first row, and the rest would be fitted as one.
+            why = "the cohort is blank. Fill it in on every row, or leave such rows out with where=Column!="
+            ledger.refuse(blank, place, lambda _: f"{why} and no value.")  # noqa: B023
+            return _category(ledger, units, place)
+    return [None] * len(units.leaders)
+
+
+def read_label(ledger: Ledger, units: Units, place: int) -> list[str | None]:
+    if place in ledger.roles.categories or len(units.rows) > len(units.leaders):
+        return _category(ledger, units, place)
+    return [text or None for text in ledger.table.columns[place].texts_at(units.rows)]
+
+
+def read_covariate(ledger: Ledger, units: Units, place: int) -> list[CovariateValue]:
+    """Numbers, unless the column holds none or is named as a category."""
+    column = ledger.table.columns[place]
+    if place in ledger.roles.categories:
+        return list(_category(ledger, units, place))
+    kinds = column.numbers.kinds[column.codes]
+    numbers = ledger.live & ((kinds == Kind.NUMBER) | (kinds == Kind.AMBIGUOUS))
+    if not numbers.any():
+        return list(_category(ledger, units, place))
+
+    texts = ledger.live & ~numbers & (kinds != Kind.BLANK)
+    fix = f"Correct it, or add categorical={column.name} to read the column as categories."
+    if np.count_nonzero(texts) > np.count_nonzero(numbers):
+        ledger.refuse(numbers, place, lambda cell: f"{cell} is a number in a column of text. {fix}")
+    ledger.refuse(texts, place, lambda cell: f"{cell} is text in a column of numbers. {fix}")
+    ledger.refuse(kinds == Kind.AMBIGUOUS, place, lambda cell: f"{cell} {ASK}")
+    values, signed = column.numbers.values[column.codes], column.numbers.percent[column.codes]
+    if signed[ledger.live].any():
+        bare = numbers & ~signed & (values != 0)
+        ledger.refuse(
+            bare, place, lambda cell: f"{cell} has no % sign, as others do. Give all or none of them one."
+        )
+        values = values / 100  # as a workbook stores them
+    return _averages(ledger, units, place, values[units.rows])
+
+
+def _averages(ledger: Ledger, units: Units, place: int, values: np.ndarray) -> list[CovariateValue]:
+    known = ~np.isnan(values)
+    sizes = np.bincount(units.owners, known)
+    unknown = np.zeros(len(ledger.table), np.bool_)
+    unknown[units.first_rows[sizes == 0]] = True
+    ledger.refuse(
+        unknown, place, lambda _: "the number is missing. Fill it in, or leave the row or the covariate out."
+    )
+    ledger.warn(
+        "incomplete_average",
+        units.rows[~known],
+        f"Left out of a unit's average because the cell is blank: {{rows}} of {show(ledger.roles.names[place])}.",
+    )
+    # Measured from one of the unit's own values, so that a number that all its rows share stays exact.
+    origin = np.zeros(len(sizes))
+    origin[units.owners[known]] = values[known]
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = origin + np.bincount(units.owners, np.where(known, values - origin[units.owners], 0)) / sizes
+    return np.where(np.isfinite(means), means, origin).tolist()  # type: ignore[no-any-return]
+
+
+def _category(ledger: Ledger, units: Units, place: int) -> list[str | None]:
+    categories = categories_of(ledger.table.columns[place], units.rows)
+    varying = np.flatnonzero(units.differing(categories.codes))
+    if varying.size:
+        first = units.first_rows[units.owners[varying[:1]]]
+        name, column = show(ledger.ids(first)[0]), ledger.table.columns[place]
+        varying = varying[units.owners[varying] == units.owners[varying[0]]]
+        raise ledger.table.refusal(
+            units.rows[varying],
+            place,
+            lambda cell: (
+                f"unit {name} has {cell} here, but {show(column.text(first[0]))} in row "
+                f"{ledger.table.numbers[first[0]]}. A category or label must not vary within a unit: correct it, "
+                "or add the column to id."
+            ),
+        )
+    return categories._replace(codes=categories.codes[units.leaders]).values()
