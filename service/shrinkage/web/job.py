@@ -13,10 +13,12 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
+import orjson
 from isal import igzip
 
 from shrinkage.errors import Refusal, TooLarge
 from shrinkage.limits import Limits
+from shrinkage.web.allocator import keep_freed_memory
 from shrinkage.web.logs import Crash
 
 PIECE_BYTES = 2**20
@@ -60,9 +62,12 @@ def _exit_with_the_server() -> None:
 
 def warm_up() -> None:
     """Pay for imports and first calls before a caller does."""
-    example = b'{"units":[{"id":1,"successes":6,"trials":10},{"id":2,"successes":6,"trials":30}]}'
-    for output in ("json", "csv"):
-        compute(Job("estimates", "application/json", output, gzip=True, limits=Limits()), example)
+    from shrinkage.analysis.examples import example_request
+
+    keep_freed_memory()
+    for name, output in (("clinics", "xlsx"), ("clinics", "html"), ("college", "json")):
+        compute(Job("estimates", "", output, gzip=True, limits=Limits()), orjson.dumps(example_request(name)))
+    _outbox.clear()
     # From here on, whatever a library prints may quote a request, and must not reach the log.
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())

@@ -1,0 +1,11 @@
+from benchmarks.fuzz import fuzz_uploads, run_schemathesis, sound_files
+
+
+def test_generated_requests_get_only_responses_that_the_spec_allows(server_url):
+    search = run_schemathesis(server_url, examples=10, phases="examples,fuzzing")
+    assert search.returncode == 0, search.stdout
+
+
+def test_damaged_uploads_are_answered_or_refused(server_url):
+    statuses = set(fuzz_uploads(server_url, sound_files(), rounds=300))
+    assert {200, 400, 422} <= statuses <= {200, 400, 413, 422}
