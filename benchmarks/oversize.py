@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Callable
 from typing import NamedTuple
 
-import orjson
+import msgspec
 import xlsxwriter
 
 _SHEET = "xl/worksheets/sheet1.xml"
@@ -50,7 +50,7 @@ def _json(count, extra, **options):
     units = [
         {"id": str(index), "successes": index % 7, "trials": 9, **extra(index)} for index in range(count)
     ]
-    return {"content": orjson.dumps({"units": units, **options})}
+    return {"content": msgspec.json.encode({"units": units, **options})}
 
 
 def _upload(name, content):

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import cycle
 
 import httpx
-import orjson
+import msgspec
 
 
 def sections(units, seed=0):
@@ -23,7 +23,7 @@ def sections(units, seed=0):
         successes = min(trials, max(0, round(draw.gauss(trials * rate, (trials * rate * (1 - rate)) ** 0.5))))
         covariates = {"mode": "evening" if evening else "day", "entry_mark": round(mark, 1)}
         rows.append({"id": f"S{index}", "successes": successes, "trials": trials, "covariates": covariates})
-    return orjson.dumps({"units": rows})
+    return msgspec.json.encode({"units": rows})
 
 
 def outcome(client, body, expected):

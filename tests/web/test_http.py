@@ -1,6 +1,6 @@
 import gzip
 
-import orjson
+import msgspec
 import pytest
 
 from shrinkage import operations
@@ -20,8 +20,8 @@ def test_the_route_returns_the_bytes_of_the_operation(client, body, encoding):
     assert int(response.headers["content-length"]) == len(sent)
     assert set(response.headers["vary"].split(", ")) == {"Accept", "Accept-Encoding"}
     assert "fit;dur=" in response.headers["server-timing"]
-    served = orjson.loads(gzip.decompress(sent) if encoding == "gzip" else sent)
-    direct = orjson.loads(operations.run("estimates", body, "", "json", Limits()).body)
+    served = msgspec.json.decode(gzip.decompress(sent) if encoding == "gzip" else sent)
+    direct = msgspec.json.decode(operations.run("estimates", body, "", "json", Limits()).body)
     # This process may sum in another order than a worker, which has one BLAS thread.
     for field in ("id", "raw_rate", "estimate"):
         expected = [unit[field] for unit in direct["units"]]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import orjson
+import msgspec
 
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.errors import InvalidInput
@@ -82,7 +82,7 @@ def _list_columns(body: bytes, content_type: str, limits: Limits) -> Reply:
     stopwatch = Stopwatch()
     columns = list_columns(body, content_type, limits)
     stopwatch.lap("read")
-    return Reply(orjson.dumps(columns), MEDIA_TYPES["json"], _timing(stopwatch))
+    return Reply(msgspec.json.encode(columns), MEDIA_TYPES["json"], _timing(stopwatch))
 
 
 def _is_upload(content_type: str) -> bool:

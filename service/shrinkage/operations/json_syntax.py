@@ -1,8 +1,8 @@
-"""From a body to Python values, without letting a small body become a huge one."""
+"""Checks on the text of a JSON body: its syntax, its size once parsed, and repeated keys."""
 
 import codecs
 import json
-from typing import Any, NamedTuple, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,16 +15,13 @@ from shrinkage.schema.validation import show
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[:,'))
 _OBJECTS_PER_UNIT = 4  # itself, its covariates, its labels, and room for a stored model
 _BYTES_PER_VALUE = 12
+_HARMLESS_BYTES = 2**20
 
 
-class Document(NamedTuple):
-    value: Any
-    keys: int  # in the text, where a repeated one counts each time
-
-
-def parse(body: bytes, limits: Limits) -> Document:
-    """NaN and Infinity are read as numbers, so that validation can name the unit that holds them."""
-    body = body.removeprefix(codecs.BOM_UTF8)
+def enforce_size(body: bytes, limits: Limits) -> None:
+    """Refuse, before parsing, a body whose values would take many times its size in memory."""
+    if len(body) <= _HARMLESS_BYTES:
+        return
     marks = _punctuation(body)
     braces, brackets, commas, keys = (int(np.count_nonzero(marks == mark)) for mark in b"{[,:")
     objects, values = braces + brackets, braces + brackets + commas
@@ -35,8 +32,12 @@ def parse(body: bytes, limits: Limits) -> Document:
     enforce_values(values, f"The body holds {values:,} values", limits)
     if keys > most_units and b":" * (most_units + 1) in marks.tobytes().translate(None, b'\0",'):
         raise _past_the_units(f"One object in the body has over {most_units:,} keys", limits)
+
+
+def parse_leniently(body: bytes) -> object:
+    """NaN and Infinity are read as numbers, so that validation can name the unit that holds them."""
     try:
-        return Document(from_json(body, allow_inf_nan=True), keys)
+        return from_json(body, allow_inf_nan=True)
     except ValueError as error:
         raise Unreadable.at("body", _why_unreadable(body, str(error))) from None
 
@@ -56,6 +57,12 @@ def count_keys(value: object) -> int:
     if isinstance(value, dict):
         return len(value) + sum(map(count_keys, value.values()))
     return sum(map(count_keys, value)) if isinstance(value, list) else 0
+
+
+def has_more_keys(body: bytes, parsed: int) -> bool:
+    """Whether the text has more keys than were parsed from it, which means that one is repeated."""
+    colons = np.count_nonzero(np.frombuffer(body, dtype=np.uint8) == ord(":"))  # quick, and never too few
+    return bool(colons > parsed and np.count_nonzero(_punctuation(body) == ord(":")) > parsed)
 
 
 def refuse_repeated_key(body: bytes) -> NoReturn:

@@ -19,12 +19,10 @@ Count = Annotated[
     WithJsonSchema({"type": "integer", "minimum": 0}),
 ]
 Covariate = Annotated[str | float | bool, Field(union_mode="left_to_right")] | None
-Label = str | None
-UNIT_CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
 Name = Annotated[str | int, Field(union_mode="left_to_right")]
 
 
-@with_config(UNIT_CONFIG)
+@with_config(ConfigDict(extra="forbid", allow_inf_nan=False, strict=True))
 class Unit(TypedDict):
     """Something with a rate to estimate: a course section, a clinic, a school."""
 
@@ -69,7 +67,7 @@ class Unit(TypedDict):
     ]
     labels: NotRequired[
         Annotated[
-            dict[str, Label] | None,
+            dict[str, str | None] | None,
             Field(
                 description="Text to return beside the results, by name. It is never fitted.",
                 examples=[{"title": "Accounting 1"}],

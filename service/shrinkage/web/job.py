@@ -13,7 +13,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass
 
-import orjson
+import msgspec
 from isal import igzip
 
 from shrinkage.errors import Refusal, TooLarge
@@ -66,7 +66,10 @@ def warm_up() -> None:
 
     keep_freed_memory()
     for name, output in (("clinics", "xlsx"), ("clinics", "html"), ("college", "json")):
-        compute(Job("estimates", "", output, gzip=True, limits=Limits()), orjson.dumps(example_request(name)))
+        compute(
+            Job("estimates", "", output, gzip=True, limits=Limits()),
+            msgspec.json.encode(example_request(name)),
+        )
     _outbox.clear()
     # From here on, whatever a library prints may quote a request, and must not reach the log.
     with open(os.devnull, "wb") as nowhere:

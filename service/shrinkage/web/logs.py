@@ -6,7 +6,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Self
 
-import orjson
+import msgspec
 
 log = logging.getLogger("shrinkage")
 
@@ -38,7 +38,7 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info and record.exc_info[1]:
             line |= Crash.of(record.exc_info[1]).fields
-        return orjson.dumps(line).decode()
+        return msgspec.json.encode(line).decode()
 
 
 def configure_logging(level: str) -> None:

@@ -1,0 +1,82 @@
+"""What is wrong with a JSON request that could not be read, by the rules of the schema."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated, Any, NoReturn
+
+from pydantic import FailFast, TypeAdapter, ValidationError
+
+from shrinkage.errors import MAX_FAULTS, Fault, InvalidInput, TooLarge
+from shrinkage.limits import Limits
+from shrinkage.operations.json_syntax import parse_leniently, refuse_repeated_key
+from shrinkage.schema.options import MAX_NAMES
+from shrinkage.schema.request import Unit
+from shrinkage.schema.validation import name_unit, parse_options, show, unit_faults
+
+_BLOCK = 1_000
+_SHAPE = '{"units": [{"id": "A", "successes": 6, "trials": 10}, ...]}'
+_UNITS: TypeAdapter[list[Unit]] = TypeAdapter(Annotated[list[Unit], FailFast()])
+_UNIT = TypeAdapter(Unit)
+
+
+def refuse(body: bytes, limits: Limits) -> NoReturn:
+    _check(parse_leniently(body), limits)
+    refuse_repeated_key(body)  # the one fault that parsing hides
+
+
+def enforce_units(count: int, limits: Limits) -> None:
+    limits.enforce(
+        "max_units",
+        count,
+        what=f"The request has {count:,} units",
+        location="units",
+        fix="Send each cohort in a request of its own.",
+    )
+
+
+def too_many_names(location: str, what: str) -> TooLarge:
+    return TooLarge.at(
+        location,
+        f"{what}, and the limit is {MAX_NAMES:,} covariates and {MAX_NAMES:,} labels. Give every unit the "
+        'same few names, with what differs as the value: {"course": "A101"}.',
+    )
+
+
+def _check(request: object, limits: Limits) -> None:
+    if not isinstance(request, dict):
+        raise InvalidInput.at("body", f"The body is {show(request)}. Send an object: {_SHAPE}.")
+    units = request.pop("units", None)
+    parse_options(request, strict=True)
+    if not units or not isinstance(units, list):
+        raise InvalidInput.at("units", f"The request has no list of units. Send {_SHAPE}.")
+    enforce_units(len(units), limits)
+    faults = list(islice(_faults(units), MAX_FAULTS + 1))
+    if len(faults) > MAX_FAULTS:
+        more = f"(Over {MAX_FAULTS} faults in all; the first are listed under errors.)"
+        raise InvalidInput(f"{faults[0].message} {more}", faults)
+    if faults:
+        raise InvalidInput.of(faults)
+
+
+def _faults(units: list[Any]) -> Iterator[Fault]:
+    for start in range(0, len(units), _BLOCK):
+        block = units[start : start + _BLOCK]
+        _refuse_wide_units(block, start)
+        try:
+            _UNITS.validate_python(block)
+        except ValidationError:
+            for index, unit in enumerate(block, start):
+                try:
+                    _UNIT.validate_python(unit)
+                except ValidationError as error:
+                    yield from unit_faults(error, unit, index)
+
+
+def _refuse_wide_units(block: list[Any], start: int) -> None:
+    """Pydantic lists every fault of a unit, which for a huge one would take gigabytes."""
+    for index, unit in enumerate(block, start):
+        if isinstance(unit, dict):
+            parts = (unit.get("covariates"), unit.get("labels"))
+            width = len(unit) + sum(len(part) for part in parts if isinstance(part, dict))
+            if width > len(Unit.__annotations__) + 2 * MAX_NAMES:
+                raise too_many_names(f"units[{index}]", f"{name_unit(unit, index)} has {width:,} fields")
