@@ -224,3 +224,9 @@ def _meanings(*models: type[BaseModel]) -> dict[str, str]:
 # Two tables, because `flagged` means one thing for a unit and another for a fit.
 FIELD_MEANINGS = _meanings(UnitEstimate, UnitComparison, UnitInFunnel)
 FIT_MEANINGS = _meanings(Fit, ComparisonFit, Pooling)
+SHARE_FIELDS = frozenset(
+    name
+    for model in (UnitEstimate, UnitComparison, UnitInFunnel)
+    for name, field in model.model_fields.items()
+    if field.annotation == Share | None
+)

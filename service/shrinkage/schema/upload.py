@@ -12,6 +12,11 @@ UploadedFile = Annotated[
     Field(description="A CSV, TSV, XLSX, XLS or ODS file, as it was saved."),
 ]
 RateScale = Literal["percent", "fraction"]
+DecimalMark = Literal["point", "comma"]
+
+
+def split_list(values: list[str]) -> list[str]:
+    return [item for value in values for piece in value.split(",") if (item := piece.strip())]
 
 
 class FileFields(BaseModel):
@@ -65,7 +70,7 @@ class ColumnMapping(FileFields):
         description="`Column=value` keeps only these rows and `Column!=value` leaves them out. Repeat the "
         "field for more; it is never split on commas. Several `=` on one column mean any of them.",
     )
-    decimal: Literal["point", "comma"] | None = Field(
+    decimal: DecimalMark | None = Field(
         None, description="The decimal mark. Needed only where the file does not show what 1.234 means."
     )
 

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from shrinkage.errors import Fault, InvalidInput, TooLarge
 from shrinkage.schema.options import MAX_NAMES
-from shrinkage.schema.upload import ColumnMapping, UploadForm
+from shrinkage.schema.upload import ColumnMapping, UploadForm, split_list
 from shrinkage.schema.validation import shorten, show, suggest
 from shrinkage.tables.multipart import read_parts
 
@@ -54,10 +54,6 @@ def read_form(body: bytes, content_type: str) -> Form:
     if "include" in fields:
         fields["include"] = split_list(fields["include"])
     return Form(file, _mapping(mapping), fields)
-
-
-def split_list(values: list[str]) -> list[str]:
-    return [item for value in values for piece in value.split(",") if (item := piece.strip())]
 
 
 def _unknown_field(name: str) -> Fault:

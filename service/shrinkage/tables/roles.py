@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from shrinkage.errors import InvalidInput
 from shrinkage.schema.options import Options
-from shrinkage.schema.upload import ColumnMapping
+from shrinkage.schema.upload import ColumnMapping, split_list
 from shrinkage.schema.validation import parse_options, shorten, show
 from shrinkage.tables.cells import first_few, fold, one_line
-from shrinkage.tables.form import Form, split_list
+from shrinkage.tables.form import Form
 from shrinkage.tables.header import Header, is_reference
 from shrinkage.tables.sheet import Source
 

@@ -6,11 +6,10 @@ import numpy as np
 
 from shrinkage.core.arrays import BoolArray
 from shrinkage.errors import InvalidInput
-from shrinkage.schema.upload import ColumnMapping
+from shrinkage.schema.upload import ColumnMapping, split_list
 from shrinkage.schema.validation import show
 from shrinkage.tables.categories import categories_of
 from shrinkage.tables.cells import match_key
-from shrinkage.tables.form import split_list
 from shrinkage.tables.ledger import Ledger
 from shrinkage.tables.units import Units
 

@@ -1,0 +1,87 @@
+"""The command line. Each command loads only what it needs, so that it starts quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import get_origin
+
+from shrinkage.cli.estimate import FORMATS, CommandError, estimate
+from shrinkage.schema.options import Options
+from shrinkage.schema.upload import ColumnMapping
+
+_EXAMPLE = "Example: shrinkage estimate results.xlsx --id Section --successes Passed --trials Appeared"
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    given = vars(_parser().parse_args(arguments))
+    if given.pop("command") == "serve":
+        from shrinkage.web.server import serve
+
+        return serve(**given)
+    file, url, output, format = (given.pop(name) for name in ("file", "url", "output", "format"))
+    try:
+        estimate(file, given, url=url, output=output, format=format)
+    except CommandError as error:
+        sys.exit(f"shrinkage: {error}")
+    except BrokenPipeError:  # as with `| head`. Python would complain again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="shrinkage", description="Turn noisy rates into fair ones.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    serving = commands.add_parser("serve", help="start the service")
+    serving.add_argument("--host", help="default: SHRINKAGE_HOST, or 127.0.0.1")
+    serving.add_argument("--port", type=int, help="default: SHRINKAGE_PORT, or 8000")
+    serving.add_argument("--workers", type=int, help="computing processes; default: what the machine allows")
+
+    estimating = commands.add_parser(
+        "estimate",
+        help="estimate the rates in a file",
+        description="Estimate the rates in a file. A list is comma-separated, or its flag is repeated.",
+        usage="%(prog)s FILE [options]",
+        epilog=_EXAMPLE,
+        allow_abbrev=False,
+    )
+    estimating.add_argument("file", metavar="FILE", help="CSV, TSV, XLSX, XLS, ODS or JSON; - for stdin")
+    estimating.add_argument("-o", "--output", metavar="FILE", help="write a .csv, .xlsx, .json or .html file")
+    estimating.add_argument("--format", choices=FORMATS, help="default: by --output's extension, or a table")
+    estimating.add_argument(
+        "--url", help="use this service, with the key in SHRINKAGE_API_KEY if it needs one"
+    )
+    _add_fields(estimating.add_argument_group("columns of the file"), ColumnMapping)
+    options = estimating.add_argument_group("analysis")
+    _add_fields(options, Options)
+    options.add_argument(
+        "--lower-is-better",
+        "--no-higher-is-better",
+        dest="higher_is_better",
+        action="append_const",
+        const="false",
+        default=argparse.SUPPRESS,
+        help="The same as --higher-is-better false.",
+    )
+    return parser
+
+
+def _add_fields(group: argparse._ArgumentGroup, model: type[Options | ColumnMapping]) -> None:
+    """A flag for each field of the form. The values stay text, and are checked as a form's are."""
+    for name, field in model.model_fields.items():
+        text = "A file that holds a fit's model, to score these units against." if name == "model" else None
+        default = "" if field.default in (None, []) else f" Default: {str(field.default).lower()}."
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            dest=name,
+            action="append",
+            default=argparse.SUPPRESS,
+            metavar="FILE" if text else "LIST" if get_origin(field.annotation) is list else "VALUE",
+            help=f"{text or field.description}{default}".replace("`", "").replace("%", "%%"),
+        )
+        if "_" in name:  # as the API spells it
+            group.add_argument(
+                f"--{name}", action="append", default=argparse.SUPPRESS, help=argparse.SUPPRESS
+            )

@@ -1,0 +1,161 @@
+"""A client for the service. It loads neither SciPy nor FastAPI."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+from typing import Any, Literal, Self, Unpack
+
+import httpx
+from pydantic import ValidationError
+
+from shrinkage.schema.bodies import Body, FileKeywords, Keywords, json_body, upload_body
+from shrinkage.schema.problem import Problem, ProblemItem
+from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
+from shrinkage.schema.upload import ColumnsResponse
+
+File = str | os.PathLike[str] | bytes
+Data = File | Iterable[Mapping[str, Any]] | Mapping[str, Any]
+
+_TRY_AGAIN = (httpx.codes.SERVICE_UNAVAILABLE, httpx.codes.TOO_MANY_REQUESTS)
+
+
+class ServiceError(Exception):
+    """The service refused the request. `str()` of it is the service's own message."""
+
+    def __init__(self, status: int, detail: str, errors: Sequence[ProblemItem] = ()) -> None:
+        super().__init__(status, detail, errors)
+        self.status, self.detail, self.errors = status, detail, list(errors)
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class Client:
+    """Calls the service at `url`.
+
+        with Client("http://127.0.0.1:8000") as client:
+            client.estimate([{"id": "A", "successes": 6, "trials": 10}, ...], threshold=0.6)
+            client.estimate("results.xlsx", id="Section", successes="Passed", trials="Appeared")
+
+    `data` is the units, a whole request, or a file's path or bytes. A busy service is asked again when its
+    Retry-After says, up to `retries` times and for up to `timeout` seconds of waiting. A refusal raises
+    ServiceError, and a service that cannot be reached raises httpx.TransportError. Other keywords, such as
+    `verify`, go to httpx.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        *,
+        api_key: str | None = None,
+        timeout: float = 130,
+        retries: int = 10,
+        **httpx_options: Any,
+    ) -> None:
+        self._timeout, self._retries = timeout, retries
+        self._http = httpx.Client(base_url=url, timeout=timeout, **httpx_options)
+        if api_key:
+            self._http.headers["Authorization"] = f"Bearer {api_key}"
+
+    def estimate(self, data: Data, **options: Unpack[Keywords]) -> EstimatesResponse:
+        """Estimates, weights, rank intervals and flags."""
+        return EstimatesResponse.model_validate_json(self.post("estimates", _body(data, options)).content)
+
+    def compare(self, data: Data, **options: Unpack[Keywords]) -> ComparisonsResponse:
+        """The three estimators side by side."""
+        return ComparisonsResponse.model_validate_json(self.post("comparisons", _body(data, options)).content)
+
+    def funnel(self, data: Data, **options: Unpack[Keywords]) -> FunnelResponse:
+        """Funnel limits, and each unit's place in them."""
+        return FunnelResponse.model_validate_json(self.post("funnel", _body(data, options)).content)
+
+    def export(
+        self, format: Literal["json", "csv", "xlsx", "html"], data: Data, **options: Unpack[Keywords]
+    ) -> bytes:
+        """The estimates as a file's bytes. `html` is the report."""
+        return self.post("estimates", _body(data, options), format).content
+
+    def plot(
+        self, kind: Literal["funnel", "ranks", "shrinkage"], data: Data, **options: Unpack[Keywords]
+    ) -> str:
+        """A plot, as SVG."""
+        return self.post(f"plots/{kind}", _body(data, options)).text
+
+    def columns(self, file: File, **options: Unpack[FileKeywords]) -> ColumnsResponse:
+        """A file's sheets and column names."""
+        return ColumnsResponse.model_validate_json(self.post("columns", _body(file, options)).content)
+
+    def example(self, name: Literal["college", "clinics"]) -> dict[str, Any]:
+        """A request: `units`, and options to go with them."""
+        return dict(self._send(self._http.build_request("GET", f"v1/examples/{name}")).json())
+
+    def post(self, operation: str, body: Body, format: str | None = None) -> httpx.Response:
+        """Send a body that is already built to /v1/`operation`."""
+        request = self._http.build_request(
+            "POST",
+            f"v1/{operation}",
+            content=body.content,
+            headers={"Content-Type": body.content_type},
+            params={"format": format} if format else None,
+        )
+        return self._send(request)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        response, patience = self._http.send(request), self._timeout
+        for _ in range(self._retries):
+            wait = _retry_after(response)
+            if wait is None or wait > patience:
+                break
+            time.sleep(wait)
+            response, patience = self._http.send(request), patience - wait
+        if not response.is_success:
+            raise _error(response)
+        return response
+
+
+def _body(data: Data, options: Mapping[str, Any]) -> Body:
+    if isinstance(data, str | os.PathLike):
+        data = Path(data).read_bytes()
+    if isinstance(data, bytes):
+        return upload_body(data, options)
+    if isinstance(data, Mapping):  # a whole request, such as an example
+        return json_body(data.get("units", []), {**data, **options})
+    return json_body(data, options)
+
+
+def _retry_after(response: httpx.Response) -> float | None:
+    """The seconds to wait, or None if the answer is final. A proxy may give a date instead."""
+    if response.status_code not in _TRY_AGAIN:
+        return None
+    header = response.headers.get("Retry-After", "")
+    try:
+        if header.replace(".", "", 1).isdecimal():
+            return float(header)
+        return max((parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds(), 0.0)
+    except (TypeError, ValueError):
+        return None
+
+
+def _error(response: httpx.Response) -> ServiceError:
+    try:
+        problem = Problem.model_validate_json(response.content)
+    except ValidationError:  # a proxy's page, or another service
+        answer = f"{response.status_code} {response.reason_phrase}"
+        return ServiceError(
+            response.status_code,
+            f"{response.url.netloc.decode()}{response.url.path} answered {answer}. Check that the service "
+            "runs at that address.",
+        )
+    return ServiceError(response.status_code, problem.detail, problem.errors)
