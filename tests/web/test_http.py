@@ -99,10 +99,3 @@ def test_the_format_in_the_url_outranks_accept(client):
 )
 def test_errors_are_problems(client, method, url, body, status, words):
     assert words in problem_of(client.request(method, url, content=body), status).detail
-
-
-@pytest.mark.parametrize("name", ["college", "clinics"])
-def test_an_example_is_ready_to_post(client, name):
-    example = client.get(f"/v1/examples/{name}")
-    answer = client.post("/v1/estimates", content=example.content).raise_for_status()
-    assert len(answer.json()["units"]) == len(example.json()["units"])

@@ -1,0 +1,117 @@
+"""What a unit may hold, and what is said of one that holds something else."""
+
+import json
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import TypeAdapter, ValidationError
+
+from shrinkage.errors import InvalidInput
+from shrinkage.limits import Limits
+from shrinkage.operations.json_input import read_json
+from shrinkage.schema.request import Unit
+from tests.contract.calls import answer, refusal, units
+
+
+@pytest.mark.parametrize(
+    ("change", "place", "words"),
+    [
+        ({"successes": 51}, "successes", "successes=51 but trials=50"),
+        ({"successes": -1}, "successes", "0 or more"),
+        ({"successes": 0.44}, "successes", "not a rate"),
+        ({"successes": "22"}, "successes", "without quotes"),
+        ({"successes": True}, "successes", "has true"),
+        ({"successes": None}, "successes", "has null"),
+        ({"successes": math.nan}, "successes", "has NaN"),
+        ({"trials": math.inf}, "trials", "has Infinity"),
+        ({"trials": 10**30}, "trials", "too large"),
+        ({"trials": ...}, "trials", "has no trials"),
+        ({"trials": ..., "trails": 50}, "trails", "Did you mean 'trials'?"),
+        ({"mode": "evening"}, "mode", "inside covariates or labels"),
+        ({"threshold": 0.6}, "threshold", "beside units"),
+        ({"cohort": ["2026"]}, "cohort", "Send text"),
+        ({"covariates": ["evening"]}, "covariates", "an object such as"),
+        ({"covariates": {"mark": math.nan}}, "covariates.mark", "finite number"),
+        ({"covariates": {"mark": 10**400}}, "covariates.mark", "finite number"),
+        ({"covariates": {"mark": [1]}}, "covariates.mark", "finite number"),
+        ({"labels": {"room": 12}}, "labels.room", "in quotes"),
+    ],
+)
+def test_a_fault_names_the_unit_the_place_and_the_fix(client, change, place, words):
+    problem = refusal(client, {"units": units(**change)})
+    assert problem.errors[0].location == f"units[5].{place}"
+    assert problem.errors[0].message.startswith("Unit 'F' ")
+    assert words in problem.errors[0].message
+    assert problem.detail.startswith(problem.errors[0].message)
+
+
+@pytest.mark.parametrize("bad_id", [..., None, 1.5, True, ["F"]])
+def test_a_unit_without_a_usable_id_is_named_by_its_index(client, bad_id):
+    [fault] = refusal(client, {"units": units(id=bad_id)}).errors
+    assert fault.location == "units[5].id"
+    assert "index 5" in fault.message
+
+
+@pytest.mark.parametrize("unit", [None, 7, "F", ["F", 22, 50]])
+def test_a_unit_that_is_not_an_object_is_shown_one(client, unit):
+    [fault] = refusal(client, {"units": [*units(), unit]}).errors
+    assert fault.location == "units[6]"
+    assert '{"id": "A"' in fault.message
+
+
+def test_whole_floats_and_null_extras_change_nothing(client):
+    loose = units(successes=22.0, trials=5e1, cohort=None, covariates=None, labels={})
+    assert answer(client, {"units": loose}) == answer(client, {"units": units()})
+
+
+def test_ids_and_labels_come_back_unchanged_and_in_order(client):
+    texts = ["007", "7", " 7", "", "=1+1", "<b>&", 'a":"b\\', "नमस्ते", "😀", "\x00\n", "é", "e\u0301"]
+    sent = [{"id": text, "successes": 3, "trials": 9, "labels": {text: text}} for text in texts]
+    returned = answer(client, {"units": sent})["units"]
+    assert [(unit["id"], unit["labels"]) for unit in returned] == [(text, {text: text}) for text in texts]
+
+
+def test_integers_are_taken_as_their_digits(client):
+    sent = [unit | {"cohort": 2026} for unit in units(id=10**25 + 1)]
+    last = answer(client, {"units": sent})["units"][-1]
+    assert (last["id"], last["cohort"]) == ("10000000000000000000000001", "2026")
+
+
+def test_an_id_is_unique_only_within_its_cohort(client):
+    assert (
+        "'7'" in refusal(client, {"units": [*units(id=7), {"id": "7", "successes": 1, "trials": 2}]}).detail
+    )
+    twice = [unit | {"cohort": cohort} for cohort in ("May", "June") for unit in units()]
+    assert len(answer(client, {"units": twice})["fits"]) == 2
+
+
+_UNIT = TypeAdapter(Unit)
+_VALUES = st.sampled_from(
+    [None, True, "", "3", 0, 3, 3.0, -0.0, -1, 2.5, 1e300, 10**20, 10**400, math.nan, math.inf, [], {}]
+)
+_CHANGES = st.dictionaries(
+    st.sampled_from([*Unit.__annotations__, "other"]),
+    st.just(...) | _VALUES | st.dictionaries(st.sampled_from(["a", ":"]), _VALUES),
+    max_size=2,
+)
+
+
+@settings(max_examples=1000, derandomize=True, deadline=None, database=None)
+@given(_CHANGES)
+def test_the_reader_admits_exactly_the_units_that_the_schema_does(change):
+    *_, unit = sent = units(**{"successes": 0, "trials": 50} | change)
+    body = json.dumps({"units": sent}).encode()
+    try:
+        _UNIT.validate_python(unit)
+        sound = unit["successes"] <= unit["trials"]
+    except ValidationError:
+        sound = False
+    if sound:
+        dataset, _ = read_json(body, Limits())
+        assert (dataset.ids[-1], dataset.trials[-1]) == (str(unit["id"]), unit["trials"])
+    else:
+        with pytest.raises(InvalidInput) as refused:
+            read_json(body, Limits())
+        assert refused.value.faults[0].location.startswith("units[5].")
