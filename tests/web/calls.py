@@ -10,7 +10,7 @@ from benchmarks.traffic import sections
 from shrinkage.schema.problem import Problem
 
 SMALL = sections(20)
-LARGE = sections(15_000)  # past the small lane, and more than one piece each way
+LARGE = sections(25_000)  # past the small lane, and more than one piece each way
 
 
 def post(server, body=SMALL, path="/v1/estimates", **arguments):

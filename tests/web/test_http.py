@@ -5,7 +5,8 @@ import pytest
 
 from shrinkage import operations
 from shrinkage.limits import Limits
-from shrinkage.web.formats import MEDIA_TYPES, preferred_format
+from shrinkage.schema.formats import MEDIA_TYPES
+from shrinkage.web.formats import preferred_format
 from tests.web.calls import LARGE, SMALL, problem_of
 
 

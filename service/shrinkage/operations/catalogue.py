@@ -11,14 +11,6 @@ from shrinkage.limits import Limits
 from shrinkage.operations.json_output import write_json
 from shrinkage.schema.options import Options
 
-MEDIA_TYPES = {
-    "json": "application/json",
-    "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "html": "text/html; charset=utf-8",
-    "svg": "image/svg+xml",
-}
-
 
 @dataclass(frozen=True)
 class Operation:

@@ -10,8 +10,9 @@ import msgspec
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
-from shrinkage.operations.catalogue import MEDIA_TYPES, OPERATIONS
+from shrinkage.operations.catalogue import OPERATIONS
 from shrinkage.operations.json_input import read_json
+from shrinkage.schema.formats import content_type_of, is_upload
 from shrinkage.schema.validation import show, suggest
 
 _DOWNLOADS = frozenset({"csv", "xlsx"})
@@ -50,7 +51,7 @@ def _compute(name: str, body: bytes, content_type: str, output: str, limits: Lim
         fix = suggest(output, list(operation.writers))
         raise InvalidInput.at("format", f"There is no format {show(output)} for {name}. {fix}")
 
-    if _is_upload(content_type):
+    if is_upload(content_type):
         from shrinkage.tables.upload import read_upload
 
         dataset, options = read_upload(body, content_type, limits)
@@ -69,24 +70,20 @@ def _compute(name: str, body: bytes, content_type: str, output: str, limits: Lim
         )
     if output in _DOWNLOADS:
         headers["Content-Disposition"] = f'attachment; filename="{name}.{output}"'
-    return Reply(written, MEDIA_TYPES[output], headers)
+    return Reply(written, content_type_of(output), headers)
 
 
 def _list_columns(body: bytes, content_type: str, limits: Limits) -> Reply:
     from shrinkage.tables.upload import list_columns
 
-    if not _is_upload(content_type):
+    if not is_upload(content_type):
         raise InvalidInput.at(
             "file", "Only a file has columns. Upload one as multipart: curl -F file=@results.xlsx."
         )
     stopwatch = Stopwatch()
     columns = list_columns(body, content_type, limits)
     stopwatch.lap("read")
-    return Reply(msgspec.json.encode(columns), MEDIA_TYPES["json"], _timing(stopwatch))
-
-
-def _is_upload(content_type: str) -> bool:
-    return content_type.lstrip().lower().startswith("multipart/")
+    return Reply(msgspec.json.encode(columns), content_type_of("json"), _timing(stopwatch))
 
 
 def _timing(stopwatch: Stopwatch) -> dict[str, str]:

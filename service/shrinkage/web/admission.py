@@ -6,8 +6,9 @@ from contextlib import asynccontextmanager, contextmanager
 
 from shrinkage.web.problems import Unavailable
 
-# About 2,000 units of JSON, or 10,000 rows of a spreadsheet: a tenth of a second or so.
-SMALL_BODY_BYTES = 256 * 2**10
+# Either holds some 20,000 units, which keep a worker for a fraction of a second.
+SMALL_JSON_BYTES = 2 * 2**20
+SMALL_UPLOAD_BYTES = 256 * 2**10
 
 
 class Lane:
@@ -41,8 +42,10 @@ class Admission:
         self.held_bytes = 0
         self._max_queue_bytes = max_queue_bytes
 
-    def lane(self, body_bytes: int) -> Lane:
-        return self.small if body_bytes <= SMALL_BODY_BYTES else self.large
+    def lane(self, body_bytes: int, upload: bool) -> Lane:
+        return (
+            self.small if body_bytes <= (SMALL_UPLOAD_BYTES if upload else SMALL_JSON_BYTES) else self.large
+        )
 
     @contextmanager
     def memory(self) -> Iterator[Callable[[int], None]]:
@@ -63,8 +66,8 @@ class Admission:
         """Refuse to let a large body grow from `held` bytes to `wanted`, unless it fits or is alone."""
         others = self.held_bytes - held
         if (
-            wanted > SMALL_BODY_BYTES
-            and others > SMALL_BODY_BYTES
+            wanted > SMALL_JSON_BYTES
+            and others > SMALL_JSON_BYTES
             and others + wanted > self._max_queue_bytes
         ):
             raise Unavailable(

@@ -6,9 +6,9 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 
+from shrinkage.schema.formats import MEDIA_TYPES
 from shrinkage.web import openapi, pages, probes, routes
 from shrinkage.web.admission import Admission
-from shrinkage.web.formats import MEDIA_TYPES
 from shrinkage.web.job import GZIP_FROM_BYTES
 from shrinkage.web.metrics import Metrics
 from shrinkage.web.pool import Pool

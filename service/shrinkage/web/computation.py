@@ -9,15 +9,14 @@ from fastapi import HTTPException, Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
+from shrinkage.report.policy import REPORT_POLICY
+from shrinkage.schema.formats import is_upload
 from shrinkage.web.admission import Admission
 from shrinkage.web.job import PIECE_BYTES, Answer, Job
 from shrinkage.web.pool import Pool
 from shrinkage.web.settings import Settings
 
-_HEADERS = {
-    "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",  # the report brings its own
-}
+_HEADERS = {"Cache-Control": "no-store", "Content-Security-Policy": REPORT_POLICY}
 
 
 class Computation(Response):
@@ -96,7 +95,7 @@ class Computation(Response):
         return answer.result()
 
     async def _answer(self, body: deque[bytes]) -> Answer:
-        async with self._admission.lane(sum(map(len, body))).turn():
+        async with self._admission.lane(sum(map(len, body)), is_upload(self._job.content_type)).turn():
             return await self._pool.run(self._job, body)
 
 

@@ -1,15 +1,9 @@
-"""The formats of a response, and the one that an Accept header asks for."""
+"""The format that an Accept header asks for."""
 
 import re
 from collections.abc import Sequence
 
-MEDIA_TYPES = {
-    "json": "application/json",
-    "csv": "text/csv",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "html": "text/html",
-    "svg": "image/svg+xml",
-}
+from shrinkage.schema.formats import MEDIA_TYPES
 
 _QUALITY = re.compile(r";\s*q=(\d?\.\d+|\d)")
 

@@ -11,9 +11,9 @@ import signal
 import sys
 import threading
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 
-import msgspec
 from isal import igzip
 
 from shrinkage.errors import Refusal, TooLarge
@@ -62,15 +62,11 @@ def _exit_with_the_server() -> None:
 
 def warm_up() -> None:
     """Pay for imports and first calls before a caller does."""
-    from shrinkage.analysis.examples import example_request
+    from shrinkage.operations.rehearsal import rehearse
 
     keep_freed_memory()
-    for name, output in (("clinics", "xlsx"), ("clinics", "html"), ("college", "json")):
-        compute(
-            Job("estimates", "", output, gzip=True, limits=Limits()),
-            msgspec.json.encode(example_request(name)),
-        )
-    _outbox.clear()
+    with suppress(Exception):  # a fault in one format must not take all of the others out of service
+        rehearse()
     # From here on, whatever a library prints may quote a request, and must not reach the log.
     with open(os.devnull, "wb") as nowhere:
         os.dup2(nowhere.fileno(), sys.stdout.fileno())

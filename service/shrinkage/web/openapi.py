@@ -7,11 +7,11 @@ from fastapi import FastAPI, Response
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from shrinkage.schema.formats import MEDIA_TYPES
 from shrinkage.schema.problem import Problem
 from shrinkage.schema.request import EstimatesRequest
 from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
 from shrinkage.schema.upload import ColumnsForm, ColumnsResponse, UploadForm
-from shrinkage.web.formats import MEDIA_TYPES
 from shrinkage.web.problems import PROBLEM_MEDIA_TYPE
 
 DESCRIPTION = """\

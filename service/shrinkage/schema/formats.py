@@ -1,0 +1,18 @@
+"""The media types of requests and results. A format has the name that `?format=` takes."""
+
+MEDIA_TYPES = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "html": "text/html",
+    "svg": "image/svg+xml",
+}
+
+
+def content_type_of(output: str) -> str:
+    media_type = MEDIA_TYPES[output]
+    return f"{media_type}; charset=utf-8" if media_type.startswith("text/") else media_type
+
+
+def is_upload(content_type: str) -> bool:
+    return content_type.lstrip().lower().startswith("multipart/")
