@@ -81,7 +81,9 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
         raise
     except PasswordError:
         raise Unreadable.at("file", "The workbook has a password. Save a copy without one.") from None
-    except BaseException:  # a panic in calamine is no Exception
+    except BaseException as error:  # a panic in calamine is no Exception
+        if str(error).startswith("Cell limit exceeded"):  # calamine's own guard against a huge range
+            raise MemoryError from None
         raise Unreadable.at(
             "file",
             "The file is not a workbook, or is damaged or cut short. Open it in a spreadsheet and save it "
