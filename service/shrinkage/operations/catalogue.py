@@ -2,20 +2,26 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from shrinkage.analysis.dataset import Dataset
 from shrinkage.analysis.estimates import estimate
+from shrinkage.analysis.funnel import FunnelResults, funnel
+from shrinkage.analysis.funnel.curves import limits_field
 from shrinkage.analysis.results import Results
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.limits import Limits
 from shrinkage.operations.json_output import write_json
+from shrinkage.report.plots import funnel_svg, ranks_svg, shrinkage_svg
 from shrinkage.schema.options import Options
+
+Found = TypeVar("Found", bound=Results)
 
 
 @dataclass(frozen=True)
-class Operation:
-    analyse: Callable[[Dataset, Options, Limits, Stopwatch], Results]
-    writers: Mapping[str, Callable[[Results], bytes]]
+class Operation(Generic[Found]):
+    analyse: Callable[[Dataset, Options, Limits, Stopwatch], Found]
+    writers: Mapping[str, Callable[[Found], bytes]]
 
 
 def write_csv(results: Results) -> bytes:
@@ -30,9 +36,21 @@ def write_xlsx(results: Results) -> bytes:
     return write_xlsx(results)
 
 
-TABLE_WRITERS = {"json": write_json, "csv": write_csv, "xlsx": write_xlsx}
+def write_funnel_json(results: FunnelResults) -> bytes:
+    return write_json(results, limits=limits_field(results))
+
+
+TABLE_WRITERS: dict[str, Callable[[Results], bytes]] = {
+    "json": write_json,
+    "csv": write_csv,
+    "xlsx": write_xlsx,
+}
 
 # Keyed by the path after /v1/. A plot is an analysis whose one writer is "svg".
-OPERATIONS = {
+OPERATIONS: dict[str, Operation[Any]] = {
     "estimates": Operation(estimate, TABLE_WRITERS),
+    "funnel": Operation(funnel, {**TABLE_WRITERS, "json": write_funnel_json}),
+    "plots/funnel": Operation(funnel, {"svg": lambda results: funnel_svg(results).encode()}),
+    "plots/ranks": Operation(estimate, {"svg": lambda results: ranks_svg(results).encode()}),
+    "plots/shrinkage": Operation(estimate, {"svg": lambda results: shrinkage_svg(results).encode()}),
 }

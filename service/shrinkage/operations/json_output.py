@@ -19,7 +19,8 @@ def _plain(value: np.generic | np.ndarray[Any, Any]) -> Any:
 _encode = msgspec.json.Encoder(enc_hook=_plain).encode  # NaN and Infinity become null
 
 
-def write_json(results: Results) -> bytes:
+def write_json(results: Results, **more: object) -> bytes:
+    """`more` are fields of the response that follow `units`."""
     options = results.options
     head = {
         "method": options.method,
@@ -27,7 +28,7 @@ def write_json(results: Results) -> bytes:
         "level": options.level,
         "fits": results.fits,
     }
-    tail = {"skipped": results.dataset.skipped, "warnings": results.warnings}
+    tail = {**more, "skipped": results.dataset.skipped, "warnings": results.warnings}
     output = BytesIO()
     output.write(_encode(head)[:-1] + b',"units":[')
     for start in range(0, len(results.dataset), _BLOCK):

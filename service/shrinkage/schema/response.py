@@ -1,6 +1,6 @@
 """The JSON responses. Writers build them from columns; these models say what they hold and mean."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -183,6 +183,43 @@ class ComparisonFit(CohortRow):
     pooling: Pooling | None = Field(description="The errors of no pooling, complete and partial pooling.")
 
 
+class FunnelCurves(BaseModel):
+    """One yardstick's limits at each of the panel's `trials`. No count passes a limit of 0 or 1."""
+
+    lower_998: list[Share] = Field(description="The lower 99.8% limit.")
+    lower_95: list[Share] = Field(description="The lower 95% limit.")
+    upper_95: list[Share] = Field(description="The upper 95% limit.")
+    upper_998: list[Share] = Field(description="The upper 99.8% limit.")
+    rates: list[Share] = Field(
+        description="The height at which to draw each of the panel's `units`, so that none is on the wrong "
+        "side of a curve for its zone: the raw or adjusted rate, moved onto a curve where need be."
+    )
+
+
+class FunnelPanel(BaseModel):
+    """Units that share one set of curves: a comparison group where there are few, and otherwise a cohort."""
+
+    cohort: str | None = Field(description="The cohort that the panel's units belong to.")
+    group: dict[str, bool | int | float | str | None] = Field(
+        description="The covariates that tell this panel from the cohort's others, if it has any.",
+        examples=[{"mode": "evening"}],
+    )
+    adjusted: bool = Field(
+        description="Whether the units differ in their covariates, so that `rates` are adjusted to the "
+        "typical unit instead of raw."
+    )
+    expected_rate: Share = Field(description="The expected rate of the typical unit, whose limits these are.")
+    units: list[Annotated[int, Field(ge=0)]] = Field(
+        description="The positions of the panel's units in the response's `units`, counted from 0."
+    )
+    trials: list[Annotated[int, Field(ge=1)]] = Field(
+        description="The trials at which the limits are given, rising. Join them by straight lines on a log "
+        "scale of trials."
+    )
+    chance: FunnelCurves = Field(description="The limits of chance alone.")
+    peers: FunnelCurves = Field(description="The limits of chance and the real spread between units.")
+
+
 class Response(BaseModel):
     method: Method = Field(description="The estimator that was used.")
     uncertainty: Uncertainty = Field(
@@ -214,7 +251,9 @@ class FunnelResponse(Response):
 
     fits: list[Fit] = Field(description="One fit for each cohort.")
     units: list[UnitInFunnel] = Field(description="One row for each unit, in the request's order.")
-    limits: list[dict[str, Any]] = Field(description="The curves, for portals that draw their own funnel.")
+    limits: list[FunnelPanel] = Field(
+        description="The curves, for portals that draw their own funnel: one entry for each panel."
+    )
 
 
 def _meanings(*models: type[BaseModel]) -> dict[str, str]:

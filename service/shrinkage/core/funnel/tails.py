@@ -6,6 +6,8 @@ count that is not whole. Tails are carried as normal scores, ndtri(probability),
 both ends and are nearly linear in everything.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import betainc, log_ndtr, logit, ndtri, ndtri_exp
 
@@ -34,6 +36,7 @@ def known_rate(rate: FloatArray) -> Peers:
 
 def score_below(count: FloatArray, trials: FloatArray, peers: Peers) -> FloatArray:
     """The normal score of P(successes < count), for 0 < count < trials + 1. Shapes are (n_units,)."""
+    tail: Callable[..., FloatArray]
     if peers.prior_trials is None:
         tail, population = _logit_normal, [peers.mean, peers.variance + peers.effect_variance]
     else:

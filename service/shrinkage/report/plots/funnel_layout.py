@@ -1,0 +1,106 @@
+"""Where a funnel's limits and units go, in pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shrinkage.analysis.funnel import FunnelResults
+from shrinkage.analysis.funnel.curves import Curves, curves_of, keep_in_band
+from shrinkage.analysis.funnel.panels import Panel
+from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.core.funnel.limits import limit_rates
+from shrinkage.core.funnel.tails import select
+from shrinkage.report.plots.axes import Frame, Scale, TrialsAxis, rate_scale, trials_axis
+
+_MOST_WITH_OWN_LIMITS = 24
+_APART = 9.0
+_CLEARANCE = 0.3  # pixels between a unit and a line, which rounding cannot use up
+
+
+class Layout(NamedTuple):
+    """One panel against one yardstick. `limits`, lowest rate first, and `expected` run along `knots`."""
+
+    axis: TrialsAxis
+    scale: Scale
+    knots: FloatArray
+    limits: FloatArray
+    expected: FloatArray
+    y: FloatArray
+    beyond: FloatArray
+    moved: int
+
+
+def has_own_limits(panel: Panel) -> bool:
+    """Leaving one of a few units out changes the limits too much for one curve to serve them all."""
+    return len(panel.units) <= _MOST_WITH_OWN_LIMITS
+
+
+def is_adjusted(panel: Panel) -> bool:
+    return panel.is_mixed and not has_own_limits(panel)
+
+
+def limits_by_panel(results: FunnelResults, panels: list[Panel], yardstick: str) -> list[Curves]:
+    """Shared curves for each large panel. For a small one, each unit's own limits, in the units' order."""
+    shared = iter(curves_of(results, [panel for panel in panels if not has_own_limits(panel)], yardstick))
+    trials, raw_rate = results.units.numbers("trials"), results.units.numbers("raw_rate")
+    own = np.empty((4, len(trials)))
+    if small := [panel.units for panel in panels if has_own_limits(panel)]:
+        units = np.concatenate(small)
+        own[:, units] = limit_rates(trials[units], select(results.yardsticks[yardstick].population, units))
+    return [
+        Curves(trials[panel.units], own[:, panel.units], raw_rate[panel.units])
+        if has_own_limits(panel)
+        else next(shared)
+        for panel in panels
+    ]
+
+
+def shared_scale(results: FunnelResults, panel: Panel, pair: list[Curves], frame: Frame) -> Scale:
+    """One scale for both yardsticks. It holds the units and the narrow end of each funnel."""
+    shown = [curves.rates for curves in pair]
+    for curves in pair:
+        limits = curves.limits if has_own_limits(panel) else curves.limits[:, -1:]
+        shown.append(limits.ravel().clip(0, 1))
+    origin = results.units.numbers("expected_rate")[panel.typical] if is_adjusted(panel) else 0.0
+    return rate_scale(np.concatenate(shown) - origin, frame)
+
+
+def lay_out(
+    results: FunnelResults, panel: Panel, curves: Curves, band: IntArray, frame: Frame, scale: Scale
+) -> Layout:
+    trials = results.units.numbers("trials")[panel.units]
+    expected = results.units.numbers("expected_rate")
+    origin = expected[panel.typical] if is_adjusted(panel) else 0.0
+    axis = trials_axis(trials, frame, _APART if has_own_limits(panel) else 0.0)
+    if has_own_limits(panel):
+        # Each unit's limits are level for a little way either side of it.
+        order = np.repeat(np.argsort(axis.x), 2)
+        gap = np.diff(np.sort(axis.x)).min(initial=60.0)
+        knots = axis.x[order] + 0.3 * min(gap, 60.0) * np.tile([-1, 1], len(trials))
+        limits, centre = curves.limits[:, order], expected[panel.units][order]
+    else:
+        limits = curves.limits if axis.scale else curves.limits[:, [0, 0]]
+        knots = axis.scale(np.log10(curves.trials)) if axis.scale else axis.x[[0, -1]]
+        centre = np.full(len(knots), expected[panel.typical])
+    knots = np.concatenate([[frame.left], knots, [frame.right]])
+    ends = np.clip(np.arange(len(knots)) - 1, 0, len(knots) - 3)
+
+    # Heights, unlike pixels, rise with the rate. With a billion trials the lines would all coincide.
+    lines = -scale(limits[:, ends] - origin)
+    steps = 3 * _CLEARANCE * (np.arange(4)[:, None] - 1.5)
+    slack = lines - steps
+    lines = steps + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    x = axis.x.round(1)
+    at_units = np.array([np.interp(x, knots.round(2), line) for line in lines])
+    exact = -scale(curves.rates - origin)
+    heights = keep_in_band(exact, at_units, band, _CLEARANCE)
+    return Layout(
+        axis=axis._replace(x=x),
+        scale=scale,
+        knots=knots.round(2),
+        limits=-lines,
+        expected=scale(centre[ends] - origin),
+        y=-heights,
+        beyond=np.maximum(at_units[1] - heights, heights - at_units[2]),
+        moved=0 if is_adjusted(panel) else int((np.abs(heights - exact) > 1.5).sum()),
+    )
