@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from shrinkage.analysis.examples import example_request
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
@@ -26,7 +27,7 @@ class Reply:
 
 
 def run(operation: str, body: bytes, content_type: str, output: str, limits: Limits) -> Reply:
-    """Answer a POST to /v1/`operation` in the format `output`, or raise a Refusal."""
+    """Answer a request to /v1/`operation` in the format `output`, or raise a Refusal."""
     limits.enforce(
         "max_body_bytes",
         len(body),
@@ -35,6 +36,9 @@ def run(operation: str, body: bytes, content_type: str, output: str, limits: Lim
         fix="Send each cohort in a request of its own.",
     )
     with _collector_paused():
+        if operation.startswith("examples/"):
+            example = example_request(operation.removeprefix("examples/"))
+            return Reply(msgspec.json.encode(example), content_type_of("json"), {})
         if operation == "columns":
             return _list_columns(body, content_type, limits)
         return _compute(operation, body, content_type, output, limits)

@@ -45,7 +45,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         app.include_router(module.router)
     answer_errors_with_problems(app)
 
-    # Innermost first. Workers compress their own answers, so gzip is for pages, examples and the like.
+    # Innermost first. Workers compress their own answers, so gzip is for the pages and the spec.
     app.add_middleware(
         GZipMiddleware,
         minimum_size=GZIP_FROM_BYTES,

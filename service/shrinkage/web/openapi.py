@@ -103,7 +103,7 @@ EXAMPLE: dict[str, Any] = {
             "description": "The request body.",
             "content": {"application/json": _content(EstimatesRequest)},
         },
-        **problems(401),
+        **problems(401, 503, 504),
     },
 }
 

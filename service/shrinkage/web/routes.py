@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from fastapi import APIRouter, Depends, Request, Response
-from fastapi.responses import JSONResponse
 
 from shrinkage.errors import InvalidInput
 from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
@@ -83,21 +82,15 @@ async def list_columns(request: Request) -> Response:
 
 
 @router.get("/examples/college", summary="An example request: a college", **openapi.EXAMPLE)
-def get_college_example() -> Response:
+async def get_college_example(request: Request) -> Response:
     """Simulated pass rates of a college's sections, ready to post."""
-    return _example("college")
+    return Computation(request, "examples/college", "json")
 
 
 @router.get("/examples/clinics", summary="An example request: clinics", **openapi.EXAMPLE)
-def get_clinics_example() -> Response:
+async def get_clinics_example(request: Request) -> Response:
     """Simulated outcomes of clinics, ready to post."""
-    return _example("clinics")
-
-
-def _example(name: str) -> Response:
-    from shrinkage.analysis.examples import example_request  # loads NumPy, so only when it is asked for
-
-    return JSONResponse(example_request(name))
+    return Computation(request, "examples/clinics", "json")
 
 
 def _compute(request: Request, operation: str, offered: Sequence[str]) -> Response:

@@ -1,0 +1,36 @@
+"""docs/api.md says what the service does."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from shrinkage.schema.request import EstimatesRequest
+from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
+from tests.contract.calls import answer, send, units
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+REQUEST, PROBLEM = map(json.loads, re.findall(r"```json\n(.*?)```", MANUAL, flags=re.DOTALL))
+
+
+@pytest.mark.parametrize("model", [EstimatesRequest, EstimatesResponse, ComparisonsResponse, FunnelResponse])
+def test_every_field_is_in_the_manual(model):
+    schema = model.model_json_schema()
+    names, unvisited = set(), [schema]
+    while unvisited:
+        for name, field in unvisited.pop().get("properties", {}).items():
+            names.add(name)
+            if name not in ("model", "skipped", "warnings"):  # other pages describe their parts
+                unvisited += [schema["$defs"][part] for part in re.findall(r"\$defs/(\w+)", str(field))]
+    assert {name for name in names if f"`{name}`" not in MANUAL} == set()
+
+
+def test_the_manual_s_requests_work(client):
+    [first] = re.findall(r"-d '(.*?)'", MANUAL, flags=re.DOTALL)
+    assert len(answer(client, first.encode())["units"]) == 4
+    assert all(unit["explanation"] for unit in answer(client, REQUEST)["units"])
+
+
+def test_the_manual_s_error_is_the_one_sent(client):
+    assert send(client, {"units": units(successes=51)}).json() == PROBLEM
