@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkage.core.arrays import IntArray
-from shrinkage.tables.cells import fold, one_line
+from shrinkage.tables.cells import match_key, one_line
 from shrinkage.tables.table import Column
 
 
@@ -29,7 +29,7 @@ def categories_of(column: Column, rows: IntArray) -> Categories:
     merged = np.zeros(len(column.cells), np.int64)
     for spelling in spellings.tolist():
         text = column.texts[spelling]
-        merged[spelling] = place = places.setdefault(fold(text), len(names))
+        merged[spelling] = place = places.setdefault(match_key(text), len(names))
         if place == len(names):
             names.append(one_line(text) or None)
     return Categories(names, merged[codes])

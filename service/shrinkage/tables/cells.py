@@ -9,12 +9,13 @@ from itertools import islice
 Cell = str | float
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_INVISIBLE = " \t\r\n\0\u00a0\u200b\u200e\u200f\u202f\u3000\ufeff"
+_INVISIBLE = " \t\r\n\0\x1a\u00a0\u200b\u200e\u200f\u202f\u3000\ufeff"
 _WITHHELD = re.compile(
     r"""[\[(]?
-    (?: supp(?:\.|ressed)? | withheld | redacted | masked | low | null | none | missing
+    (?: supp(?:\.|ressed)? | withheld | redacted | masked | low(?:cov)? | no\ data | null | none | missing
       | not\ (?:available|applicable|reported) | \#?n[./]?a\.? | n[./]?[dempr]\.? | ps | ds | [cksuwxz]
-      | \.+ | \*+ | -+ | [:^~\u2020\u2021] | [<>\u2264\u2265]=?\ ?\d[\d.,]*\ ?%? )
+      | \.+ | \*+ | -+ | [:^~\u2020\u2021]
+      | (?: (?:n\ ?)?[<>\u2264\u2265]=? | (?:fewer|less)\ than )\ ?\d[\d.,]*\ ?%? )
     [\])]?""",
     re.VERBOSE,
 )

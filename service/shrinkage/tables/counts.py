@@ -10,11 +10,11 @@ from shrinkage.limits import Limits
 from shrinkage.schema.upload import RateScale
 from shrinkage.schema.validation import show
 from shrinkage.tables.decimals import ASK
-from shrinkage.tables.ledger import Ledger
+from shrinkage.tables.ledger import MEND, Ledger
 from shrinkage.tables.numbers import Kind
+from shrinkage.tables.rates import read_rates
 from shrinkage.tables.table import Column
 
-_MEND = "Correct it, leave it blank if it is withheld, or leave the row out with where=Column!=value."
 _FAR_PAST_ANY_LIMIT = 1e18  # so that sums neither overflow nor lose the other rows' counts
 
 
@@ -30,14 +30,14 @@ class Counts:
     slack: FloatArray
 
 
-def read_counts(ledger: Ledger, scale: RateScale | None) -> Counts:
+def read_counts(ledger: Ledger, scale: RateScale | None, hide_below: int) -> Counts:
     """Rows whose counts are withheld are skipped, and any other fault in a live row is refused."""
     roles, columns = ledger.roles, ledger.table.columns
-    kinds = {place: _kinds(columns[place]) for place in roles.counts}
+    kinds = {place: columns[place].kinds for place in roles.counts}
     ledger.sift(np.any([(kind != Kind.BLANK) & (kind != Kind.TEXT) for kind in kinds.values()], axis=0))
-    for place, kind in kinds.items():
+    for place in roles.counts:
         if place not in roles.rate:
-            _refuse_other_than_counts(ledger, place, kind)
+            _refuse_other_than_counts(ledger, place)
 
     # A column that is added to others anywhere is one in which people leave a zero out.
     sums = [roles.successes, roles.trials, roles.failures]
@@ -54,7 +54,7 @@ def read_counts(ledger: Ledger, scale: RateScale | None) -> Counts:
     trials[np.all([kinds[place] == Kind.BLANK for place in sizes], axis=0)] = np.nan
     slack = np.zeros(len(trials))
     if roles.rate:
-        rate, step = _rates(ledger, scale, trials)
+        rate, step = read_rates(ledger, scale, trials, hide_below)
         successes = np.floor(np.round(rate * trials, 6) + 0.5)  # rounding first keeps 12.5% of 4 a true half
         slack = np.floor(np.nan_to_num(step * trials) + 0.5)
     else:
@@ -75,8 +75,8 @@ def read_counts(ledger: Ledger, scale: RateScale | None) -> Counts:
     ledger.warn(
         "withheld_counts",
         withheld,
-        "Left out because a count is withheld or blank: {rows}. Such units are often the smallest or the most "
-        "extreme, and the ranks are among the others.",
+        "Left out because a count is withheld or blank: {rows}. Such units are often the smallest or the "
+        "most extreme, and the ranks are among the others.",
     )
     _refuse_impossible(ledger, successes, trials)
     return Counts(successes, trials, slack)
@@ -94,10 +94,6 @@ def enforce_trials(ledger: Ledger, rows: IntArray, trials: FloatArray, limits: L
     )
 
 
-def _kinds(column: Column) -> IntArray:
-    return column.numbers.kinds[column.codes]  # type: ignore[return-value]
-
-
 def _is_count(column: Column) -> BoolArray:
     values = column.numbers.values
     # A formula may leave 28.999999999999996 in a cell that shows 29.
@@ -111,9 +107,12 @@ def _count(column: Column, blank_is_zero: bool) -> FloatArray:
     return values[column.codes]
 
 
-def _refuse_other_than_counts(ledger: Ledger, place: int, kinds: IntArray) -> None:
+def _refuse_other_than_counts(ledger: Ledger, place: int) -> None:
     column = ledger.table.columns[place]
-    ledger.refuse(kinds == Kind.TEXT, place, lambda cell: f"{cell} is not a count. {_MEND}")
+    kinds, fix = column.kinds, MEND
+    if all(ledger.table.columns[other].kinds[0] == Kind.TEXT for other in ledger.roles.counts):
+        fix += f" If row {ledger.table.numbers[0]} is the header, add header_row={ledger.table.numbers[0]}."
+    ledger.refuse(kinds == Kind.TEXT, place, lambda cell: f"{cell} is not a count. {fix}")
     ledger.refuse(kinds == Kind.AMBIGUOUS, place, lambda cell: f"{cell} {ASK}")
     hint = " If that is a thousands separator, add decimal=point or decimal=comma." * bool(
         column.numbers.either
@@ -122,46 +121,10 @@ def _refuse_other_than_counts(ledger: Ledger, place: int, kinds: IntArray) -> No
         (kinds == Kind.NUMBER) & ~_is_count(column)[column.codes],
         place,
         lambda cell: (
-            f"{cell} is not a whole number, 0 or more. Correct it, or if the column holds rates, "
-            f"name it in the field rate.{hint}"
+            f"{cell} is not a whole number, 0 or more. Correct it, or leave the row out with "
+            f"where=Column!=value. If the column holds rates, name it in the field rate.{hint}"
         ),
     )
-
-
-def _rates(ledger: Ledger, scale: RateScale | None, trials: FloatArray) -> tuple[FloatArray, float]:
-    """Each row's rate from 0 to 1, and the step to which the file seems to round them."""
-    place = ledger.roles.rate[0]
-    column = ledger.table.columns[place]
-    # A unit with no trials has #DIV/0! for a rate.
-    ledger.refuse(
-        (_kinds(column) == Kind.TEXT) & (trials != 0), place, lambda cell: f"{cell} is not a rate. {_MEND}"
-    )
-    values, signed = column.numbers.values[column.codes], column.numbers.percent[column.codes]
-    bare = values[ledger.live & ~signed & ~np.isnan(values)]
-    unclear = bare.size > 0 and bare.max() <= 1 and (bare.any() or not signed.any())
-    subject = f"The rates in {show(column.name)} without a % sign are all 1 or less"
-    if unclear and scale is None:
-        raise InvalidInput.at(
-            "rate_scale",
-            f"{subject}, so their scale is unclear. Add rate_scale=fraction if 0.5 means a half (a workbook "
-            "stores 50% as 0.5), or rate_scale=percent if it means half of one percent.",
-        )
-    stored = ledger.table.source.may_hide_percent_signs and any(
-        isinstance(c, float) and c for c in column.cells
-    )
-    if unclear and scale == "percent" and stored:
-        raise InvalidInput.at(
-            "rate_scale",
-            f"{subject}, and a workbook stores a cell that shows 50% as 0.5. If the cells show a % sign, use "
-            "rate_scale=fraction. If the rates really are below 1%, save the sheet as CSV.",
-        )
-    rates = values / np.where(signed | (scale != "fraction"), 100, 1)
-    top = "1, as rate_scale=fraction says" if scale == "fraction" else "100%"
-    outside = (rates < 0) | (rates > 1 + 1e-12)
-    ledger.refuse(outside, place, lambda cell: f"{cell} is not a rate from 0 to {top}. Check the column.")
-    rates[outside] = np.nan
-    whole_percents = np.nan_to_num(np.abs(100 * rates - np.rint(100 * rates))) < 1e-6
-    return rates, 0.01 if whole_percents.all() else 0.001
 
 
 def _refuse_impossible(ledger: Ledger, successes: FloatArray, trials: FloatArray) -> None:
@@ -179,7 +142,7 @@ def _refuse_impossible(ledger: Ledger, successes: FloatArray, trials: FloatArray
             f"row {ledger.table.numbers[row]}, column {ledger.roles.names[places[0]]}",
             f"In row {ledger.table.numbers[row]}, column {ledger.roles.names[places[0]]}: unit "
             f"{show(ledger.ids(rows[index : index + 1])[0])} has {field}={events[row]:.0f} but "
-            f"trials={trials[row]:.0f}. {field.capitalize()} cannot exceed trials: check both counts and columns.",
+            f"trials={trials[row]:.0f}. {field.capitalize()} cannot exceed trials: check counts and columns.",
         )
         for index, row in enumerate(rows)
     )

@@ -5,7 +5,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from itertools import compress, islice
 from typing import Any
 
@@ -41,7 +41,7 @@ def open_delimited(data: bytes, encoding: str | None, limits: Limits) -> Sheet:
     # StringIO would hold four bytes for each character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    return Sheet(Source(separator=separator), _batches(reader))
+    return Sheet(Source(separator=separator), _batches(reader, separator))
 
 
 def _decode(data: bytes, encoding: str) -> str:
@@ -105,23 +105,43 @@ def _find_separator(start: str) -> str:
     return max(present, key=merit)
 
 
-def _batches(reader: Iterator[list[str]]) -> Generator[Batch, None, None]:
+def _batches(reader: Any, separator: str) -> Generator[Batch, None, None]:
     done = 0
     while True:
         rows: list[Any] = []
+        lines = reader.line_num
         try:
             rows.extend(islice(reader, BATCH_ROWS))
         except csv.Error:
-            place = f"row {done + len(rows) + 1}"
-            raise InvalidInput.at(
-                place,
-                f"In {place} a cell opens with a quotation mark and does not end with one. Remove the mark, "
-                "or save the file again from a spreadsheet.",
-            ) from None
+            raise _stray_quote(done + len(rows) + 1) from None
         if not rows:
             return
+        if reader.line_num - lines > len(rows):
+            for number, row in enumerate(rows, done + 1):
+                if _has_swallowed_rows(row, separator):
+                    raise _stray_quote(number)
         filled = list(map(str.strip, map("".join, rows)))
         yield Batch(
             list(compress(range(done + 1, done + len(rows) + 1), filled)), list(compress(rows, filled))
         )
         done += len(rows)
+
+
+def _has_swallowed_rows(row: list[str], separator: str) -> bool:
+    """Two stray quotation marks in one column, such as ditto marks, make a cell of all that lies between."""
+    if len(row) < 3 or sum(map(bool, row)) < 2:  # a title or a footnote may hold anything
+        return False
+    for cell in row:
+        # In prose a space follows the comma. Each swallowed line brings a whole row's separators.
+        breaks = len(cell.splitlines(keepends=True)) - (not cell.endswith(("\n", "\r")))
+        if breaks > 0 and cell.count(separator) - cell.count(f"{separator} ") >= breaks * (len(row) - 1):
+            return True
+    return False
+
+
+def _stray_quote(row: int) -> InvalidInput:
+    return InvalidInput.at(
+        f"row {row}",
+        f"In row {row} a cell opens with a quotation mark and does not end with one. Remove the mark, or "
+        "save the file again from a spreadsheet.",
+    )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from shrinkage.errors import InvalidInput
 from shrinkage.tables.cells import fold, is_withheld, one_line, text_of
@@ -13,6 +14,11 @@ from shrinkage.tables.sheet import Batch
 
 SEARCHED_ROWS = 60
 _REFERENCE = re.compile(r"#([1-9][0-9]{0,5})")
+_SAYS_WHAT_IS_COUNTED = re.compile(
+    r"\b(?:n|no|num|numbers?|counts?|totals?|per ?cent(?:age)?|students|pupils|int(?:eger)?)\b|%$",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-=_:]{3,}")
 _COVERED = 0.75  # the share of the table's columns that a header must name
 
 
@@ -114,9 +120,10 @@ class _Top:
 
     def likeliest(self) -> int:
         candidates = [index for index in range(len(self.rows)) if self._could_start(index)]
-        for index, following in zip(candidates, candidates[1:], strict=False):
+        for index, following in pairwise(candidates):
             # Export details can be as wide as the table. Then a gap and a row of names follow them.
-            apart = self.numbers[following] - self.numbers[index] > 1
+            # A title that ends in ", 2026" can be too.
+            apart = self.numbers[following] - self.numbers[index] > 1 or bool(self.numeric[index])
             if not (apart and self._has_names_over_numbers(following) and not self._continues(following)):
                 return index
         return candidates[-1] if candidates else 0
@@ -150,14 +157,26 @@ class _Top:
             return False
         upper, lower = self.rows[index - 1], self.rows[index]
         fills_gaps = bool(self.filled[index] - self.filled[index - 1] - {self.left})
-        if fills_gaps and upper[self.left] and not lower[self.left]:
-            return True  # even if the names are numbers, as grades and years are
+        # Names can be numbers, as grades and years are, but only under a heading that spans several.
+        lone = {column for column, pair in enumerate(pairwise(upper)) if all(pair)}
+        if fills_gaps and upper[self.left] and not lower[self.left] and not self.numeric[index] & lone:
+            return True
+        if self._is_rule(index):
+            return True
         if not self._has_names_over_numbers(index):
             return False
+        over_numbers = [lower[column] for column in self.number_columns & self.filled[index]]
+        if not self.numeric[index - 1] and all(map(_SAYS_WHAT_IS_COUNTED.search, over_numbers)):
+            return True
         if lower[self.left] in ("", upper[self.left]) or lower[self.left].startswith(("(", "[")):
             return True
         above, below = ([row[column] for column in self.filled[index]] for row in (upper, lower))
         return len(set(below) - {""}) > len(set(above) - {""})
+
+    def _is_rule(self, index: int) -> bool:
+        """Whether the row is only dashes: a line under the names, or "no unit" in a row of units."""
+        texts = {self.rows[index][column] for column in self.filled[index]}
+        return all(map(_RULE.fullmatch, texts)) or (texts == {"-"} and not self.rows[index][self.left])
 
     def _heads_groups(self, index: int) -> bool:
         """Whether the row is headings over the names below it, and not a title."""

@@ -1,6 +1,5 @@
 """What became of each row: filtered out, skipped for a reason, or still on its way to being a unit."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -12,16 +11,11 @@ from shrinkage.errors import Fault, InvalidInput
 from shrinkage.schema.notes import Notice, SkippedRow
 from shrinkage.schema.validation import show
 from shrinkage.tables.cells import first_few, fold, match_key
+from shrinkage.tables.margins import find_notes, find_repeated_headers, numbers_the_columns
 from shrinkage.tables.roles import Roles
 from shrinkage.tables.table import Table
 
-_MOST_NOTES = 200
-_SURELY_A_NOTE = re.compile(r"(?:notes?|sources?|footnotes?|key) ?:|# ", re.IGNORECASE)
-_LIKE_A_NOTE = re.compile(
-    r"[*`\u00a9\u2020]|\(?\d{1,2}[.)] |.*:$|(?:\S+ +){6}"
-    r"|(?:notes?|source|generated|exported|printed|created|page|end of)\b",
-    re.IGNORECASE,
-)
+MEND = "Correct it, leave it blank if it is withheld, or leave the row out with where=Column!=value."
 
 
 class Ledger:
@@ -41,7 +35,7 @@ class Ledger:
 
     @cached_property
     def nameless(self) -> BoolArray:
-        return np.all([self.table.columns[column].blank for column in self.roles.id], axis=0)
+        return np.asarray(np.all([self.table.columns[column].blank for column in self.roles.id], axis=0))
 
     def skip(self, mask: BoolArray, reason: str | Callable[[int], str]) -> IntArray:
         """Skip those of the rows that are still live, and return them."""
@@ -74,56 +68,32 @@ class Ledger:
 
     def sift(self, holds_data: BoolArray) -> None:
         """Set aside all that is not a row of the table, and what the filter leaves out."""
-        notes = self._notes(holds_data)
-        repeats = self._repeated_headers()
-        self.in_table &= ~repeats
-        self.in_table[notes] = False
+        notes = find_notes(self.table, self.roles, holds_data)
+        repeats = find_repeated_headers(self.table, self.roles)
+        numbering = np.zeros(len(self.table), np.bool_)
+        numbering[0] = numbers_the_columns(self.table, self.roles)
+        self.in_table &= ~repeats & ~numbering
+        self.in_table[list(notes)] = False
         self._refuse_overlong()
         self._filter()
-        for row in notes:
-            cells = [column for column, cells in self.table.columns.items() if cells.text(row)]
-            if len(cells) < 2:  # a footnote holds no data, and needs no account
-                self.live[row] = False
+        self.live[[row for row, needs_account in notes.items() if not needs_account]] = False
         self.skip(repeats, "It repeats the header.")
+        self.skip(numbering, "It numbers the columns.")
         self.skip(~self.in_table, "It is a note below the table.")
-
-    def _notes(self, holds_data: BoolArray) -> list[int]:
-        """The rows at the foot from the first that reads like a note, or follows a gap with no counts."""
-        table, first = self.table, len(self.table)
-        for row in range(len(table) - 1, max(len(table) - _MOST_NOTES, 0), -1):
-            texts = [text for column in table.columns.values() if (text := column.text(row))]
-            if holds_data[row] and not any(map(_SURELY_A_NOTE.match, texts[:1])):
-                break
-            after_gap = table.numbers[row] - table.numbers[row - 1] > 1
-            no_counts = not any(table.columns[column].text(row) for column in self.roles.counts)
-            prose = any(_LIKE_A_NOTE.match(text) or _SURELY_A_NOTE.match(text) for text in texts)
-            if not texts or prose or (after_gap and no_counts):
-                first = row
-        return list(range(first, len(table)))
-
-    def _repeated_headers(self) -> BoolArray:
-        repeats = np.zeros(len(self.table), np.bool_)
-        for texts in self.table.header.rows:
-            same = np.full(len(self.table), any(texts[column] for column in self.roles.counts))
-            for column in (*self.roles.counts, *self.roles.id):
-                if same.any() and texts[column]:
-                    same &= self.table.columns[column].matches({match_key(texts[column])}, among=same)
-            repeats |= same
-        return repeats
 
     def _refuse_overlong(self) -> None:
         numbers = self.table.numbers[self.table.overlong & self.in_table]
         if numbers.size:
             why = (
-                f"has more cells than the header, so its values may be in the wrong columns. A value that "
+                "has more cells than the header, so its values may be in the wrong columns. A value that "
                 f"holds {self.table.source.separator!r} must be in quotation marks; a column needs a header."
             )
             raise InvalidInput.of((Fault(f"row {n}", f"Row {n} {why}") for n in numbers), total=numbers.size)
 
     def _filter(self) -> None:
         values: dict[tuple[int, bool], list[str]] = defaultdict(list)
-        for column, equal, value in self.roles.where:
-            values[column, equal].append(value)
+        for place, equal, value in self.roles.where:
+            values[place, equal].append(value)
         for (place, equal), wanted in values.items():
             column = self.table.columns[place]
             present = set(map(match_key, column.texts))

@@ -23,6 +23,9 @@ _SPELLINGS = {
 }
 _NOT_DIGITS = {".": re.compile(f",|{_SPACES}"), ",": re.compile(rf"\.|{_SPACES}")}
 _NUMERIC = re.compile(rf"\s*[+\-\u2212]?[.,]?\d(?:[\d.,]|{_SPACES})*(?:[eE][+-]?\d+)?\s*%?\s*")
+_CURRENCIES = "$\u00a3\u00a5\u20ac\u20b9"
+# The minus sign and the full-width marks. Unicode's own folding would make a footnote's 12¹ into 121.
+_TO_ASCII = str.maketrans("\u2212\uff05\uff0c\uff0e", "-%,.")
 _NOT_PLAIN = re.compile(r"[^0-9.\n-]")
 _COULD_BE_THOUSANDS = re.compile(r"\n-?[1-9]\d{0,2}\.\d{3}(?=\n)")
 
@@ -87,8 +90,8 @@ def _read_cell(cell: Cell, index: int, reading: Reading) -> None:
     if not isinstance(cell, str):
         reading.values[index] = cell
         return
-    text = text_of(cell)
-    number = text.removesuffix("%").removeprefix("%").strip().replace("\u2212", "-")
+    text = text_of(cell).translate(_TO_ASCII)
+    number = text.removesuffix("%").removeprefix("%").strip(_CURRENCIES).strip()
     values = dict(_interpretations(number))
     if not values:
         reading.kinds[index] = Kind.BLANK if not text else Kind.WITHHELD if is_withheld(text) else Kind.TEXT

@@ -1,5 +1,7 @@
 """Which column plays which part, from the names in the form."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, NamedTuple
@@ -25,6 +27,7 @@ _COLUMN_FIELDS = (
     "labels",
 )
 _COLUMN_OPTIONS = ("groups", "categorical", "rank_within")
+_MOST_COMMAS_IN_A_NAME = 4
 _NEEDS = {
     "rate_scale": "rate",
     "success_values": "outcome",
@@ -58,6 +61,7 @@ class Roles:
     labels: list[int]
     categories: set[int]  # read as text, with the spellings of each value made one
     where: list[Condition]
+    by_name: bool  # whether any column was asked for by its name, which vouches for the header
 
     @property
     def counts(self) -> list[int]:
@@ -118,7 +122,13 @@ def assign_roles(form: Form, header: Header, source: Source) -> tuple[Roles, Opt
     labels = list(dict.fromkeys([*labels, *(column for column in within if column not in covariates)]))
     categories = {*groups, *categorical, *within, *columns["cohort"]}
     return Roles(
-        finder.names, **columns, covariates=covariates, labels=labels, categories=categories, where=where
+        finder.names,
+        **columns,
+        covariates=covariates,
+        labels=labels,
+        categories=categories,
+        where=where,
+        by_name=finder.by_name,
     ), options
 
 
@@ -154,11 +164,10 @@ class _Finder:
     def __init__(self, header: Header, source: Source) -> None:
         self.header, self.source = header, source
         self.names: dict[int, str] = {}
+        self.by_name = False
 
     def columns(self, field: str, values: list[str]) -> list[int]:
-        names = [
-            name for value in values for name in ([value] if self.header.find(value) else split_list([value]))
-        ]
+        names = [name for value in values for name in self._split(value)]
         if values and not names:
             raise self._missing(field, values[0])
         columns = [self._column(field, name) for name in names]
@@ -170,6 +179,16 @@ class _Finder:
                 field, f"The field {field} names the column {show(name)} twice. Name it once."
             )
         return columns
+
+    def _split(self, value: str) -> Iterator[str]:
+        """The names in a list, where a comma that is part of a column's name separates nothing."""
+        pieces = [value] if self.header.find(value) else re.split(",+", value)
+        while pieces:
+            runs = range(min(len(pieces), _MOST_COMMAS_IN_A_NAME + 1), 1, -1)
+            run = next((run for run in runs if self.header.find(",".join(pieces[:run]))), 1)
+            if name := ",".join(pieces[:run]).strip():
+                yield name
+            del pieces[:run]
 
     def condition(self, text: str) -> Condition:
         name, equals, value = text.partition("=")
@@ -192,6 +211,7 @@ class _Finder:
                 f"place, such as {field}=#{found[0] + 1}.",
             )
         column = found[0]
+        self.by_name |= not is_reference(name)
         if column not in self.names:
             shown = (self.header.names[column] or name) if is_reference(name) else one_line(name)
             self.names[column] = f"{shown} #{column + 1}" if shown in self.names.values() else shown

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from shrinkage.core.arrays import BoolArray
+from shrinkage.core.arrays import BoolArray, IntArray
 from shrinkage.errors import InvalidInput
 from shrinkage.schema.upload import ColumnMapping, split_list
 from shrinkage.schema.validation import show
@@ -62,11 +62,11 @@ def group_students(ledger: Ledger) -> Units:
     return units
 
 
-def _renumbered(keys: np.ndarray) -> np.ndarray:
+def _renumbered(keys: IntArray) -> IntArray:
     """The same groups, with numbers from 0 and no gaps."""
     if keys.max() > 4 * len(keys):
         return np.unique(keys, return_inverse=True)[1]
-    return (np.cumsum(np.bincount(keys) > 0) - 1)[keys]
+    return np.take(np.cumsum(np.bincount(keys) > 0, dtype=np.int64) - 1, keys)
 
 
 def _listed_values(mapping: ColumnMapping, present: set[str]) -> dict[str, set[str]]:

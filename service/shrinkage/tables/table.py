@@ -1,7 +1,7 @@
 """The columns that the form names, read from the rows below the header."""
 
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +22,7 @@ from shrinkage.tables.roles import Roles
 from shrinkage.tables.sheet import MOST_ROWS_PER_UNIT, Batch, Source, enforce_rows
 
 _MAX_CELLS = 2**26
+_FOOT_ROWS = 250
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Column:
     def numbers(self) -> Reading:
         return read_numbers(self.cells)
 
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        """The `Kind` of each row's cell."""
+        return self.numbers.kinds[self.codes]
+
     def text(self, row: int) -> str:
         return text_of(self.cells[self.codes[row]])
 
@@ -48,7 +54,7 @@ class Column:
 
     @cached_property
     def blank(self) -> BoolArray:
-        return (np.fromiter(map(len, self.texts), np.int64, len(self.cells)) == 0)[self.codes]
+        return ~np.fromiter(map(bool, self.texts), np.bool_, len(self.cells))[self.codes]
 
     def matches(self, keys: set[str], among: BoolArray | slice = slice(None)) -> BoolArray:
         """The rows whose `match_key` is one of these. Only the cells `among` some rows are looked at."""
@@ -78,7 +84,8 @@ class Table:
     columns: dict[int, Column]
     numbers: IntArray
     overlong: BoolArray  # more cells than the header has, so some may be in the wrong column
-    short: BoolArray  # ends before a column that is read
+    short: BoolArray  # has lost cells, so some may be blank or in the wrong column
+    foot: list[list[Cell]]  # the last rows, with all of their cells
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -102,6 +109,9 @@ def read_table(
     width = max(map(len, head.rows[header.first : header.last + 1]))
     is_overlong = _overlong_test(below.rows, width)
     needed = max(roles.names) + 1
+    # Some programs leave out the empty cells at the end of a row, and then many rows are short.
+    is_even = sum(len(row) >= width for row in below.rows) >= 0.75 * len(below.rows)
+    whole = max(needed, width) if is_even and all(row[-1] != "" for row in below.rows) else needed
     # Without a filter or students, a row is either a unit or skipped.
     rows_per_unit = MOST_ROWS_PER_UNIT if roles.where or roles.outcome else 2
 
@@ -110,16 +120,18 @@ def read_table(
     numbers = array("q")
     overlong: list[int] = []
     short: list[int] = []
+    foot: deque[list[Cell]] = deque(maxlen=_FOOT_ROWS)
     for batch in chain([below], rest):
         rows, lengths = batch.rows, set(map(len, batch.rows))
         if max(lengths, default=0) > width:
             overlong += (place for place, row in enumerate(rows, len(numbers)) if is_overlong(row))
-        if min(lengths, default=needed) < needed:
-            short += (place for place, row in enumerate(rows, len(numbers)) if len(row) < needed)
+        if min(lengths, default=whole) < whole:
+            short += (place for place, row in enumerate(rows, len(numbers)) if len(row) < whole)
             rows = [row + [""] * (needed - len(row)) for row in rows]
         for column, seen in distinct.items():
             codes[column].fromlist(list(map(seen.__getitem__, map(itemgetter(column), rows))))
         numbers.fromlist(batch.numbers)
+        foot += rows
         enforce_rows(len(numbers), rows_per_unit, limits)
         if len(numbers) * needed > _MAX_CELLS * max(1, limits.max_body_bytes // Limits.max_body_bytes):
             raise TooLarge.at(
@@ -132,11 +144,11 @@ def read_table(
     }
     marks = np.zeros((2, len(numbers)), np.bool_)
     marks[0, overlong] = marks[1, short] = True
-    return Table(source, header, columns, np.array(numbers, np.int64), marks[0], marks[1])
+    return Table(source, header, columns, np.array(numbers, np.int64), marks[0], marks[1], list(foot))
 
 
 def _overlong_test(sample: list[list[Cell]], width: int) -> Callable[[list[Cell]], bool]:
-    """A separator too many at the end of a row is harmless, unless it may be an empty last cell pushed out."""
+    """A spare separator at the end of a row is harmless, unless it may be an empty last cell pushed out."""
     usual = max([width, *(length for length, _ in Counter(map(len, sample)).most_common(1))])
     last_may_be_empty = any(len(row) == usual and row[-1] == "" for row in sample)
     return lambda row: any(map(text_of, row[width:])) or (last_may_be_empty and len(row) > usual)

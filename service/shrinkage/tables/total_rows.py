@@ -47,7 +47,7 @@ def _orders(ledger: Ledger) -> Iterator[tuple[IntArray, IntArray]]:
 
     With each order comes a number for each row that changes wherever the table has a break.
     """
-    paragraphs = np.cumsum(np.diff(ledger.table.numbers, prepend=0) > 1)
+    paragraphs = np.cumsum(np.diff(ledger.table.numbers, prepend=0) > 1, dtype=np.int64)
     everything, kept = np.flatnonzero(ledger.in_table), np.flatnonzero(ledger.in_table & ledger.wanted)
     yield everything, paragraphs
     if len(kept) < len(everything):

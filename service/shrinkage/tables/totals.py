@@ -104,7 +104,7 @@ def _collapse(lines: Lines, blocks: list[Block]) -> tuple[Lines, list[int]]:
 def _between(values: NDArray[Any], start: IntArray, stop: IntArray) -> NDArray[Any]:
     """sum(values[start:stop]) for each pair."""
     running = np.concatenate(([0], np.cumsum(values)))
-    return running[stop] - running[start]  # type: ignore[no-any-return]
+    return running[stop] - running[start]
 
 
 def _longest_block(lines: Lines, at: IntArray) -> IntArray:

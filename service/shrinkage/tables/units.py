@@ -12,6 +12,8 @@ from shrinkage.tables.decimals import ASK
 from shrinkage.tables.ledger import Ledger
 from shrinkage.tables.numbers import Kind
 
+_BLANK_COHORT = "the cohort is blank. Fill it in, or leave such rows out with where=Column!= and no value."
+
 
 @dataclass(frozen=True)
 class Units:
@@ -35,8 +37,7 @@ def read_cohorts(ledger: Ledger, units: Units) -> list[str | None]:
         blank = ledger.table.columns[place].blank
         if not blank[units.rows].all():
             # Often the cohort is written only beside its first row, and the rest would be fitted as one.
-            why = "the cohort is blank. Fill it in on every row, or leave such rows out with where=Column!="
-            ledger.refuse(blank, place, lambda _: f"{why} and no value.")  # noqa: B023
+            ledger.refuse(blank, place, lambda _: _BLANK_COHORT)
             return _category(ledger, units, place)
     return [None] * len(units.leaders)
 
@@ -52,7 +53,7 @@ def read_covariate(ledger: Ledger, units: Units, place: int) -> list[CovariateVa
     column = ledger.table.columns[place]
     if place in ledger.roles.categories:
         return list(_category(ledger, units, place))
-    kinds = column.numbers.kinds[column.codes]
+    kinds = column.kinds
     numbers = ledger.live & ((kinds == Kind.NUMBER) | (kinds == Kind.AMBIGUOUS))
     if not numbers.any():
         return list(_category(ledger, units, place))
@@ -66,9 +67,7 @@ def read_covariate(ledger: Ledger, units: Units, place: int) -> list[CovariateVa
     values, signed = column.numbers.values[column.codes], column.numbers.percent[column.codes]
     if signed[ledger.live].any():
         bare = numbers & ~signed & (values != 0)
-        ledger.refuse(
-            bare, place, lambda cell: f"{cell} has no % sign, as others do. Give all or none of them one."
-        )
+        ledger.refuse(bare, place, lambda cell: f"{cell} has no % sign, but others do. Give all or none one.")
         values = values / 100  # as a workbook stores them
     return _averages(ledger, units, place, values[units.rows])
 
@@ -84,7 +83,7 @@ def _averages(ledger: Ledger, units: Units, place: int, values: np.ndarray) -> l
     ledger.warn(
         "incomplete_average",
         units.rows[~known],
-        f"Left out of a unit's average because the cell is blank: {{rows}} of {show(ledger.roles.names[place])}.",
+        f"Left out of a unit's average for being blank: {{rows}} of {show(ledger.roles.names[place])}.",
     )
     # Measured from one of the unit's own values, so that a number that all its rows share stays exact.
     origin = np.zeros(len(sizes))

@@ -14,13 +14,13 @@ from shrinkage.schema.options import Options
 from shrinkage.schema.upload import ColumnsResponse, FileColumn
 from shrinkage.schema.validation import show
 from shrinkage.tables.cells import first_few, text_of
+from shrinkage.tables.checks import refuse_repeated_ids, warn_of_dominant_units, warn_of_doubtful_rows
 from shrinkage.tables.counts import enforce_trials, read_counts
 from shrinkage.tables.decimals import settle_decimals
 from shrinkage.tables.delimited import open_delimited
 from shrinkage.tables.form import Form, read_form
 from shrinkage.tables.header import SEARCHED_ROWS, find_header
 from shrinkage.tables.ledger import Ledger
-from shrinkage.tables.numbers import looks_numeric
 from shrinkage.tables.roles import assign_roles, named_columns
 from shrinkage.tables.sheet import Batch, Sheet
 from shrinkage.tables.students import group_students, read_outcomes
@@ -51,17 +51,17 @@ def read_upload(body: bytes, content_type: str, limits: Limits) -> tuple[Dataset
         succeeded = read_outcomes(ledger, form.mapping)
         _require_units(ledger)
         units = group_students(ledger)
-        successes = np.bincount(units.owners, succeeded[units.rows])
+        successes = np.bincount(units.owners, succeeded[units.rows]).astype(np.float64)
         trials = np.bincount(units.owners).astype(np.float64)
     else:
-        counts = read_counts(ledger, form.mapping.rate_scale)
+        counts = read_counts(ledger, form.mapping.rate_scale, options.hide_below)
         skip_totals(ledger, counts, options.hide_below)
         _require_units(ledger)
         rows = np.flatnonzero(ledger.live)
         units = Units(rows, np.arange(len(rows)), np.arange(len(rows)))
         successes, trials = counts.successes[rows], counts.trials[rows]
-    _warn_of_doubtful_rows(ledger, head.numbers[header.last])
-    return _dataset(ledger, units, successes, trials, limits), options  # type: ignore[arg-type]
+    warn_of_doubtful_rows(ledger, head.numbers[header.last])
+    return _dataset(ledger, units, successes, trials, limits), options
 
 
 def list_columns(body: bytes, content_type: str, limits: Limits) -> dict[str, Any]:
@@ -110,8 +110,8 @@ def _nothing_to_read(sheet: Sheet) -> InvalidInput:
         )
     return InvalidInput.at(
         "sheet",
-        f"The sheet {show(sheet.source.sheet)} is empty. Add sheet=NAME for the one that holds the table; the "
-        f"workbook has {first_few(map(show, names), len(names))}.",
+        f"The sheet {show(sheet.source.sheet)} is empty. Add sheet=NAME for the one that holds the table; "
+        f"the workbook has {first_few(map(show, names), len(names))}.",
     )
 
 
@@ -128,21 +128,6 @@ def _require_units(ledger: Ledger) -> None:
     )
 
 
-def _warn_of_doubtful_rows(ledger: Ledger, header_row: int) -> None:
-    ledger.warn(
-        "short_rows",
-        np.flatnonzero(ledger.live & ledger.table.short),
-        "Read as ending in blanks, having fewer cells than the header: {rows}. Check that the file is whole.",
-    )
-    header = ledger.table.header.rows
-    if len(header) == 1 and all(looks_numeric(header[0][place]) for place in ledger.roles.counts):
-        message = (
-            f"Row {header_row} was read as the header, although it has numbers where the counts are. If it is a "
-            "unit, add a row of column names above it."
-        )
-        ledger.warnings.append({"code": "numeric_header", "message": message})
-
-
 def _dataset(
     ledger: Ledger, units: Units, successes: FloatArray, trials: FloatArray, limits: Limits
 ) -> Dataset:
@@ -156,9 +141,11 @@ def _dataset(
     )
     enforce_trials(ledger, rows, trials, limits)
     cohorts = read_cohorts(ledger, units)
-    _warn_of_dominant_units(ledger, units, cohorts, trials)
+    ids = ledger.ids(rows)
+    refuse_repeated_ids(ledger, rows, ids, cohorts)
+    warn_of_dominant_units(ledger, rows, cohorts, trials)
     return Dataset(
-        ids=ledger.ids(rows),
+        ids=ids,
         successes=successes.astype(np.int64),
         trials=trials.astype(np.int64),
         cohorts=cohorts,
@@ -167,21 +154,4 @@ def _dataset(
         rows=ledger.table.numbers[rows].tolist(),
         skipped=ledger.skipped(),
         warnings=ledger.warnings,
-    )
-
-
-def _warn_of_dominant_units(
-    ledger: Ledger, units: Units, cohorts: list[str | None], trials: FloatArray
-) -> None:
-    places = {cohort: place for place, cohort in enumerate(dict.fromkeys(cohorts))}
-    codes = np.fromiter(map(places.__getitem__, cohorts), np.int64, len(cohorts))
-    # Of two units one is nearly always the larger. As many as all the others is what a total has.
-    several = np.bincount(codes, trials > 0)[codes] > 2
-    rows = units.first_rows[several & (2 * trials >= np.bincount(codes, trials)[codes])]
-    names = first_few(map(show, ledger.ids(rows[:3])), len(rows), 3)
-    ledger.warn(
-        "dominant_unit",
-        rows,
-        f"At least as many trials as all the other units together: {{rows}}, {names}. If that is a total, it "
-        "is being ranked as a unit: leave it out with where=Column!=value.",
     )

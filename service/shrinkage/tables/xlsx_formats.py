@@ -64,11 +64,13 @@ class SheetXml:
         if "xl/styles.xml" not in self._archive.namelist():
             return {}
         styles = self._parse("xl/styles.xml")
-        custom = {e.get("numFmtId"): e.get("formatCode", "") for e in styles.iterfind("{*}numFmts/{*}numFmt")}
-        codes = {**_BUILT_IN, **custom}
+        custom = {
+            e.get("numFmtId", ""): e.get("formatCode", "") for e in styles.iterfind("{*}numFmts/{*}numFmt")
+        }
+        codes = _BUILT_IN | custom
         displays = {}
         for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
-            code = codes.get(style.get("numFmtId"), "").partition(";")[0]
+            code = codes.get(style.get("numFmtId", ""), "").partition(";")[0]
             if "%" in _LITERALS.sub("", code):
                 displays[b"%d" % index] = PERCENT
             elif re.fullmatch("0{2,30}", code):

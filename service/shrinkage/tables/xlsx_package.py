@@ -123,11 +123,14 @@ def _styles() -> str:
 
 def _cell_format(style: Style) -> str:
     number = _FIRST_CUSTOM_FORMAT + style if style in _NUMBER_FORMATS else 0
-    font, fill = (1, 2) if style == Style.HEADER else (0, 0)
+    is_header = style in (Style.HEADER, Style.NUMBERS_HEADER)
+    font, fill = (1, 2) if is_header else (0, 0)
     # With quotePrefix, text that starts with = stays text even when its cell is edited.
-    is_text = style in (Style.HEADER, Style.TEXT, Style.PROSE)
+    is_text = is_header or style in (Style.TEXT, Style.PROSE)
+    side = "left" if is_text and style != Style.NUMBERS_HEADER else "right"
     return (
         f'<xf numFmtId="{number}" fontId="{font}" fillId="{fill}" borderId="0" xfId="0" '
         f'quotePrefix="{is_text:d}" applyNumberFormat="1" applyFont="1" applyFill="1" applyAlignment="1">'
-        f'<alignment vertical="top" wrapText="{style == Style.PROSE:d}"/></xf>'
+        f'<alignment horizontal="{side}" indent="{2 * (side == "right")}" vertical="top" '
+        f'wrapText="{is_header or style == Style.PROSE:d}"/></xf>'
     )

@@ -12,7 +12,8 @@ from shrinkage.tables.output_columns import BLOCK_ROWS, Values, interleave, spel
 NAMESPACE = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 
 _LONGEST_TEXT = 32_767  # UTF-16 units; Excel calls a workbook with more in a cell damaged
-_WIDEST = 90
+_WIDEST, _WIDEST_HEADER = 90, 28  # characters
+_ARROW = 6  # the room that a header leaves for its filter
 # XML forbids most control characters, so the format spells them _x0007_, and must escape that spelling too.
 _SPECIAL = re.compile(r"[&<>\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -32,6 +33,7 @@ class Style(IntEnum):
     FOUR_DECIMALS = 7
     PERCENT = 8
     FINE_PERCENT = 9
+    NUMBERS_HEADER = 10
 
 
 class SheetColumn(NamedTuple):
@@ -57,11 +59,7 @@ def sheet_xml(columns: list[SheetColumn]) -> Iterator[bytes]:
         '<pane xSplit="1" ySplit="1" topLeftCell="B2" activePane="bottomRight" state="frozen"/>'
         f"</sheetView></sheetViews><cols>{widths}</cols><sheetData>"
     ).encode()
-    header = (
-        f'<c r="{_letters(place)}1" s="{Style.HEADER}"'.encode() + _TEXT_OPENS + _escaped(name) + _TEXT_CLOSES
-        for place, (name, _, _) in enumerate(columns)
-    )
-    yield b'<row r="1">%b</row>' % b"".join(header)
+    yield _header(columns)
     height = len(columns[0].values)
     for start in range(0, height, BLOCK_ROWS):
         yield _rows(columns, slice(start, min(start + BLOCK_ROWS, height)))
@@ -71,11 +69,27 @@ def sheet_xml(columns: list[SheetColumn]) -> Iterator[bytes]:
     ).encode()
 
 
+def _header(columns: list[SheetColumn]) -> bytes:
+    cells = []
+    for place, (name, values, _) in enumerate(columns):
+        style = Style.HEADER if isinstance(values, list) else Style.NUMBERS_HEADER
+        cells += [
+            f'<c r="{_letters(place)}1" s="{style}"'.encode(),
+            _TEXT_OPENS,
+            _escaped(name),
+            _TEXT_CLOSES,
+        ]
+    lines = max(_lines(column.name, _width(column) - _ARROW) for column in columns)
+    return b'<row r="1"%b>%b</row>' % (_height(lines), b"".join(cells))
+
+
 def _rows(columns: list[SheetColumn], rows: slice) -> bytes:
     numbers = [b'%d"' % number for number in range(rows.start + 2, rows.stop + 2)]
-    pieces: list[bytes | list[bytes]] = [b'<row r="', numbers, b">"]
+    pieces: list[bytes | list[bytes]] = [b'<row r="', numbers, b"", b">"]
     for place, (_, values, style) in enumerate(columns):
         block = values[rows]
+        if style == Style.PROSE:  # LibreOffice does not make a row taller for its wrapped text
+            pieces[2] = [_height(_lines(text or "", _WIDEST - 2)) for text in block]
         cells = _texts(block) if isinstance(block, list) else _numbers(block)
         if cells:
             kind = ' t="b"' if style == Style.YES_NO else ""
@@ -114,7 +128,15 @@ def _escaped(text: str) -> bytes:
 def _width(column: SheetColumn) -> int:
     first = column.values[:BLOCK_ROWS]
     longest = max(map(len, filter(None, first)), default=0) if isinstance(first, list) else 9
-    return min(max(longest + 2, len(column.name) + 5), _WIDEST)  # the header leaves room for its arrow
+    return min(max(longest + 3, min(len(column.name), _WIDEST_HEADER) + _ARROW), _WIDEST)
+
+
+def _lines(text: str, width: int) -> int:
+    return 1 if len(text) <= width else min(len(text) // (width - 8) + 1, 20)  # words do not fill a line
+
+
+def _height(lines: int) -> bytes:
+    return b' ht="%d" customHeight="1"' % (15 * lines) if lines > 1 else b""
 
 
 def _letters(place: int) -> str:

@@ -1,0 +1,104 @@
+"""Rows below the header that are not part of the table: footnotes, the header again, column numbers."""
+
+import re
+
+import numpy as np
+
+from shrinkage.core.arrays import BoolArray
+from shrinkage.tables.cells import is_withheld, match_key, text_of
+from shrinkage.tables.numbers import looks_numeric
+from shrinkage.tables.roles import Roles
+from shrinkage.tables.table import Table
+
+_OPENS_A_NOTE = re.compile(
+    r"[*`\u00a9\u2020\u2021\u00b9\u00b2\u00b3]|# |\(?\d{1,2}[.)] |\(\d+ rows|.*:$|(?:key|legend)(?: ?:|$)"
+    r"|(?:notes?|footnotes?|sources?|generated|exported|printed|created|prepared|page \d+|end of)\b",
+    re.IGNORECASE,
+)
+_AFTER_A_SIGN = re.compile(r"  | ?[=:]| - |(?<=\W) ")
+_RUNS = ((re.compile(r"\d+"), "9"), (re.compile("[A-Z]+"), "A"), (re.compile(r"[^\W\dA-Z]+"), "a"))
+_IDS_COMPARED = 50
+
+
+def find_notes(table: Table, roles: Roles, holds_data: BoolArray) -> dict[int, bool]:
+    """The notes at the foot, and whether each needs an account because it might have been a unit.
+
+    They begin at the first row after the last figure that does not look like the rows above it.
+    """
+    start = len(table) - len(table.foot)
+    cells = {row: [*filter(None, map(text_of, raw))] or [""] for row, raw in enumerate(table.foot, start)}
+
+    def counts(row: int) -> list[str]:
+        return [table.columns[place].text(row) for place in roles.counts]
+
+    def is_marked(row: int) -> bool:
+        """It opens as notes do, or explains a sign: "x = suppressed"."""
+        text = cells[row][0]
+        return bool(_OPENS_A_NOTE.match(text)) or is_withheld(_AFTER_A_SIGN.split(text, maxsplit=1)[0])
+
+    def has_figures(row: int) -> bool:
+        if roles.outcome or not holds_data[row]:
+            return bool(holds_data[row])
+        figures = list(map(looks_numeric, counts(row)))
+        # "Records:,5" is a note, but "# 7,3,10" and "1. Physics,,10" are units.
+        return any(figures) and (len(cells[row]) > 2 or not cells[row][0].endswith(":"))
+
+    last = next((row for row in reversed(cells) if has_figures(row)), start)
+    if last == len(table) - 1:
+        return {}
+    above = [row for row in cells if row <= last][-_IDS_COMPARED:]
+    shapes = {_shape(cells[row][0]) for row in above}
+    most_words = max(len(cells[row][0].split()) for row in above)
+    ids = [table.columns[place] for place in roles.id]
+
+    def is_note(row: int) -> bool:
+        text, after_gap = cells[row][0], table.numbers[row] - table.numbers[row - 1] > 1
+        if not any(column.text(row) for column in ids) and not any(counts(row)):
+            return True
+        if after_gap and not roles.outcome and not all(counts(row)) and any(map(_is_phrase, counts(row))):
+            return True  # the note's number is in one cell, and its text in the next
+        if _shape(text) in shapes and not (is_marked(row) and text[:1].isalpha() and len(cells[row]) == 1):
+            return False
+        is_prose = len(text.split()) > (most_words if after_gap else max(most_words + 1, 2 * most_words))
+        return is_marked(row) or is_prose or (after_gap and len(cells[row]) == 1)
+
+    notes: dict[int, bool] = {}
+    for row in range(last + 1, len(table)):
+        if holds_data[row] and (all(counts(row)) or not is_marked(row)):
+            continue  # its counts are withheld
+        if is_note(row) or (notes and (len(cells[row]) == 1 or any(map(_is_phrase, counts(row))))):
+            set_apart = bool(notes) or table.numbers[row] - table.numbers[row - 1] > 1 or ":" in cells[row][0]
+            notes[row] = len(cells[row]) > 1 and not (is_marked(row) and set_apart)
+    return notes
+
+
+def _is_phrase(text: str) -> bool:
+    return " " in text and not is_withheld(text)
+
+
+def _shape(text: str) -> str:
+    """ "ACCT 2301" and "CS 12" are both "A 9"."""
+    for run, stand_in in _RUNS:
+        text = run.sub(stand_in, text[:200])
+    return text
+
+
+def find_repeated_headers(table: Table, roles: Roles) -> BoolArray:
+    """A report that was made for printing has the header on every page."""
+    repeats = np.zeros(len(table), np.bool_)
+    for texts in table.header.rows:
+        same = np.full(len(table), any(texts[place] for place in roles.counts))
+        for place in (*roles.counts, *roles.id):
+            if same.any() and texts[place]:
+                same &= table.columns[place].matches({match_key(texts[place])}, among=same)
+        repeats |= same
+    return repeats
+
+
+def numbers_the_columns(table: Table, roles: Roles) -> bool:
+    """Whether the first row is 1, 2, 3 and so on, above ids that are not numbers."""
+    texts = {place: column.text(0) for place, column in table.columns.items()}
+    if len(table) < 2 or not all(text.isdecimal() and len(text) < 4 for text in texts.values()):
+        return False
+    in_step = len({int(text) - place for place, text in texts.items()}) == 1
+    return in_step and not all(looks_numeric(table.columns[place].text(1)) for place in roles.id)

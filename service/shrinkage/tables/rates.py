@@ -1,0 +1,63 @@
+"""A column of rates, and whether 0.5 in it is a half or half of one percent."""
+
+import numpy as np
+
+from shrinkage.core.arrays import FloatArray
+from shrinkage.errors import InvalidInput
+from shrinkage.schema.upload import RateScale
+from shrinkage.schema.validation import show
+from shrinkage.tables.ledger import MEND, Ledger
+from shrinkage.tables.numbers import Kind
+from shrinkage.tables.table import Column
+
+
+def read_rates(
+    ledger: Ledger, scale: RateScale | None, trials: FloatArray, hide_below: int
+) -> tuple[FloatArray, float]:
+    """Each row's rate from 0 to 1, and the step to which the file seems to round them."""
+    place = ledger.roles.rate[0]
+    column = ledger.table.columns[place]
+    # A unit with no trials has #DIV/0! for a rate.
+    ledger.refuse(
+        (column.kinds == Kind.TEXT) & (trials != 0), place, lambda cell: f"{cell} is not a rate. {MEND}"
+    )
+    values, signed = column.numbers.values[column.codes], column.numbers.percent[column.codes]
+    telling = ~np.isnan(values) & ~(trials < hide_below)  # a hidden unit's rate may decide nothing
+    bare = values[ledger.live & telling & ~signed]
+    if bare.any() or not signed.any():
+        _check_scale(ledger, column, bare, scale)
+
+    rates = values / np.where(signed | (scale != "fraction"), 100, 1)
+    top = "1, as rate_scale=fraction says" if scale == "fraction" else "100%"
+    outside = (rates < 0) | (rates > 1 + 1e-12)
+    ledger.refuse(outside, place, lambda cell: f"{cell} is not a rate from 0 to {top}. Check the column.")
+    rates[outside] = np.nan
+    percents = 100 * rates[telling & ~outside]
+    step = 0.01 if (np.abs(percents - np.rint(percents)) < 1e-6).all() else 0.001
+    return np.where(trials == 0, 0, rates), step
+
+
+def _check_scale(ledger: Ledger, column: Column, bare: FloatArray, scale: RateScale | None) -> None:
+    """`bare` are the rates that have no % sign."""
+    if not bare.size or scale == "fraction":
+        return
+    subject = f"The rates in {show(column.name)} without a % sign are"
+    if bare.max() > 1:
+        if scale is None and np.count_nonzero(bare > 1) < np.count_nonzero((bare > 0) & (bare < 1)):
+            message = (
+                f"{subject} mostly below 1, but were read as percentages because some are above it: 0.5 is "
+                "half of one percent. If it means a half, correct those above 1 and add rate_scale=fraction."
+            )
+            ledger.warnings.append({"code": "rate_scale_assumed", "message": message})
+    elif scale is None:
+        raise InvalidInput.at(
+            "rate_scale",
+            f"{subject} all 1 or less, so their scale is unclear. Add rate_scale=fraction if 0.5 means a "
+            "half (a workbook stores 50% as 0.5), or rate_scale=percent if it means half of one percent.",
+        )
+    elif ledger.table.source.may_hide_percent_signs and any(isinstance(c, float) for c in column.cells):
+        raise InvalidInput.at(
+            "rate_scale",
+            f"{subject} all 1 or less, and a workbook stores a cell that shows 50% as 0.5. If the cells show "
+            "a % sign, use rate_scale=fraction. If the rates really are below 1%, save the sheet as XLSX.",
+        )
