@@ -17,8 +17,8 @@ from shrinkage.core.peers import Peers
 LIMIT_SCORES: FloatArray = ndtri([OUTER / 2, INNER / 2, 1 - INNER / 2, 1 - OUTER / 2])
 
 _LEAST_COUNT = 0.05
-_TOLERANCE = 0.02  # in normal scores, before a last step that is not checked
-_MOST_STEPS = 40
+# For each step, in normal scores. One more step follows unchecked, and the first has only a guessed slope.
+_TOLERANCES = (0.001, *[0.02] * 40)
 
 
 def limit_rates(trials: FloatArray, peers: Peers) -> FloatArray:
@@ -52,7 +52,7 @@ def _counts_at(scores: FloatArray, trials: FloatArray, peers: Peers) -> FloatArr
 
     live = np.arange(len(unit))
     last_at, last_miss = np.full((2, len(unit)), np.nan)
-    for _ in range(_MOST_STEPS):
+    for tolerance in _TOLERANCES:
         at = log_odds[live]
         miss = score_below(total[live] * expit(at), total[live] - 1, select(peers, unit[live])) - target[live]
         low[live], high[live] = np.where(miss < 0, at, low[live]), np.where(miss > 0, at, high[live])
@@ -62,7 +62,7 @@ def _counts_at(scores: FloatArray, trials: FloatArray, peers: Peers) -> FloatArr
         step = at - np.clip(miss / slope[live], -3.0, 3.0)
         step = np.where((step >= low[live]) & (step <= high[live]), step, (low[live] + high[live]) / 2)
         log_odds[live] = np.clip(step, -edge[live], edge[live])
-        live = live[(np.abs(miss) > _TOLERANCE) & (log_odds[live] != at)]
+        live = live[(np.abs(miss) > tolerance) & (log_odds[live] != at)]
         if not len(live):
             break
     return (total * expit(log_odds)).reshape(len(scores), -1)

@@ -1,5 +1,7 @@
 """The funnel plot: each panel twice, against chance alone and against its peers."""
 
+from functools import partial
+
 import numpy as np
 
 from shrinkage.analysis.funnel import ZONES, FunnelResults
@@ -18,22 +20,22 @@ from shrinkage.report.plots.funnel_layout import (
 from shrinkage.report.plots.labels import place_labels
 from shrinkage.report.plots.sheet import EDGE, WIDTH, Sheet, counted, panel_title
 from shrinkage.report.plots.svg import MUTED, element, points, text
-from shrinkage.report.plots.tooltips import bytes_per_unit, counts, names_within, percents
+from shrinkage.report.plots.tooltips import SHORTEST_TITLE, bytes_per_unit, outcomes, titles_within
 
 _QUESTIONS = {
     "chance": ("Against chance alone", "Is the gap from the expected rate more than luck?"),
     "peers": ("Against peers", "Is the gap unusual, given how much units really differ?"),
 }
 _MOST_GROUP_PANELS = 24
-_MARK_BYTES = 122
+_WORDS = {zone: zone.replace("_", " ") for zone in ZONES}
 _MOST_NAMED_IN_CLOUD = 600
 
 
 def funnel_svg(results: FunnelResults) -> str:
     sheet = Sheet(
         "Which units stand out?",
-        "Each mark is a unit. Small units swing more by luck, so the limits are wider on the left. Inside "
-        "the limits, a higher or lower place is no evidence of a difference.",
+        "Each mark is a unit. Small units swing more by luck, so their limits are wider. Inside the limits, "
+        "order means little.",
     )
     panels = panels_of(results)
     if len(panels) > _MOST_GROUP_PANELS:
@@ -65,7 +67,7 @@ def _legend(higher_is_better: bool) -> list[tuple[str, str]]:
     pen, origin = marks.Pen(3.8, higher_is_better), np.zeros(1)
     bands = range(-2, 3) if higher_is_better else range(2, -3, -1)
     zones = [
-        (pen.marks(band, origin, origin, [""]), zone.replace("_", " ").capitalize())
+        (pen.marks(band, origin, origin, [""]), _WORDS[zone].capitalize())
         for band, zone in zip(bands, ZONES, strict=True)
     ]
     lines = {
@@ -115,18 +117,23 @@ def _units(
     room = (frame.bottom - frame.top) / 380
     pen = marks.Pen(float(np.clip(7 * (size / room) ** -0.17, 1.5, 4.2)), results.options.higher_is_better)
     furthest = np.argsort(-layout.beyond - 1e4 * np.abs(band), kind="stable")
-    names = names_within(results, panel.units[furthest], allowance * size, _MARK_BYTES)
+    allowance *= size
+    describe = partial(_describe, results, yardstick)
+    titles = []
+    if allowance > size * (marks.MARK_BYTES + SHORTEST_TITLE):
+        titles = titles_within(allowance, marks.MARK_BYTES, results, panel.units[furthest], describe)
     cloud = ""
-    if len(names) < size:
-        names = names[: min(len(names) // 3, _MOST_NAMED_IN_CLOUD)]
-        rest = furthest[len(names) :]
-        cloud = pen.cloud(band[rest], x[rest], y[rest], 0.6 * allowance * size / marks.DOT_BYTES)
+    if len(titles) < size:
+        outside = panel.units[furthest[: min(np.count_nonzero(band), _MOST_NAMED_IN_CLOUD)]]
+        titles = titles_within(0.4 * allowance, marks.MARK_BYTES, results, outside, describe)
+        rest = furthest[len(titles) :]
+        cloud = pen.cloud(band[rest], x[rest], y[rest], 0.6 * allowance / marks.DOT_BYTES)
+        pen = pen._replace(radius=1.0)
         sheet.notes.append(
             "There are too many units to draw one by one. Those furthest out have their own marks and "
             "tooltips; the rest are dots, darker where there are more."
         )
-    named = furthest[: len(names)]
-    titles = _tooltips(results, panel.units[named], names, yardstick)
+    named = furthest[: len(titles)]
     labelled = furthest[: size if size <= 12 and room > 0.5 else min(np.count_nonzero(band), round(8 * room))]
     ids = [results.dataset.ids[unit] for unit in panel.units[labelled]]
     expected = points(layout.knots, layout.expected.clip(frame.top, frame.bottom))
@@ -141,24 +148,18 @@ def _units(
     )
 
 
-def _tooltips(results: FunnelResults, units: IntArray, names: list[str], yardstick: str) -> list[str]:
-    table = results.units
-    raw, expected = percents(table.numbers("raw_rate")[units], table.numbers("expected_rate")[units])
-    zones, words = table.columns[f"zone_{yardstick}"], {zone: zone.replace("_", " ") for zone in ZONES}
-    return [
-        f"<title>{name}: {count} ({rate}), expected {usual}; {words[zones[unit]]}</title>"
-        for unit, name, count, rate, usual in zip(
-            units.tolist(), names, counts(results.estimates, units), raw, expected, strict=True
-        )
-    ]
+def _describe(results: FunnelResults, yardstick: str, units: IntArray) -> list[str]:
+    zones = results.units.columns[f"zone_{yardstick}"]
+    facts = outcomes(results.estimates, units, "expected_rate", "expected")
+    return [f"{fact}; {_WORDS[zones[unit]]}" for unit, fact in zip(units.tolist(), facts, strict=True)]
 
 
 def _add_notes(sheet: Sheet, results: FunnelResults, panels: list[Panel], moved: int) -> None:
     if any(map(is_adjusted, panels)):
         sheet.notes.append(
             "Adjusted: units have different expected rates, so each is drawn as many percentage points "
-            "from the expected rate as a typical unit of its size would be, were it just as unusual. Tooltips "
-            "give the raw rates."
+            "from the expected rate as a typical unit of its size would be, were it just as unusual. "
+            "Tooltips give the raw rates."
         )
     if any(map(has_own_limits, panels)):
         sheet.notes.append(
@@ -167,7 +168,7 @@ def _add_notes(sheet: Sheet, results: FunnelResults, panels: list[Panel], moved:
         )
     if moved:
         sheet.notes.append(
-            f"The lines are a typical unit's limits. {counted(moved, 'mark')} had to move just across one, to "
-            "the side on which the unit's own limits put it."
+            f"The lines are a typical unit's limits. {counted(moved, 'mark')} had to move just across one, "
+            "to the side on which the unit's own limits put it."
         )
     sheet.note_undrawn(results, len(results.judged), "with no trials, or with no peers in the same cohort")

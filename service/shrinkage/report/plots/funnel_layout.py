@@ -13,7 +13,7 @@ from shrinkage.core.funnel.tails import select
 from shrinkage.report.plots.axes import Frame, Scale, TrialsAxis, rate_scale, trials_axis
 
 _MOST_WITH_OWN_LIMITS = 24
-_APART = 9.0
+_APART = 7.0
 _CLEARANCE = 0.3  # pixels between a unit and a line, which rounding cannot use up
 
 
@@ -73,20 +73,22 @@ def lay_out(
     origin = expected[panel.typical] if is_adjusted(panel) else 0.0
     axis = trials_axis(trials, frame, _APART if has_own_limits(panel) else 0.0)
     if has_own_limits(panel):
-        # Each unit's limits are level for a little way either side of it.
-        order = np.repeat(np.argsort(axis.x), 2)
-        gap = np.diff(np.sort(axis.x)).min(initial=60.0)
-        knots = axis.x[order] + 0.3 * min(gap, 60.0) * np.tile([-1, 1], len(trials))
+        order = np.argsort(axis.x)
+        knots = axis.x[order].round(1)
+        if panel.is_mixed or not axis.scale:
+            # These limits follow no curve, so each is level for a little way either side of its unit.
+            reach = 0.35 * np.diff(knots).min(initial=60.0)
+            order, knots = np.repeat(order, 2), np.add.outer(knots, [-reach, reach]).ravel()
         limits, centre = curves.limits[:, order], expected[panel.units][order]
     else:
         limits = curves.limits if axis.scale else curves.limits[:, [0, 0]]
         knots = axis.scale(np.log10(curves.trials)) if axis.scale else axis.x[[0, -1]]
         centre = np.full(len(knots), expected[panel.typical])
-    knots = np.concatenate([[frame.left], knots, [frame.right]])
-    ends = np.clip(np.arange(len(knots)) - 1, 0, len(knots) - 3)
+    if not has_own_limits(panel):
+        knots, limits, centre = (_to_the_frame(line, knots, frame) for line in (knots, limits, centre))
 
     # Heights, unlike pixels, rise with the rate. With a billion trials the lines would all coincide.
-    lines = -scale(limits[:, ends] - origin)
+    lines = -scale(limits - origin)
     steps = 3 * _CLEARANCE * (np.arange(4)[:, None] - 1.5)
     slack = lines - steps
     lines = steps + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
@@ -99,8 +101,18 @@ def lay_out(
         scale=scale,
         knots=knots.round(2),
         limits=-lines,
-        expected=scale(centre[ends] - origin),
+        expected=scale(centre - origin),
         y=-heights,
         beyond=np.maximum(at_units[1] - heights, heights - at_units[2]),
         moved=0 if is_adjusted(panel) else int((np.abs(heights - exact) > 1.5).sum()),
     )
+
+
+def _to_the_frame(lines: FloatArray, knots: FloatArray, frame: Frame) -> FloatArray:
+    """Carry lines straight on across the padding at each end."""
+    ends = [
+        lines[..., [end]]
+        + (lines[..., [end]] - lines[..., [before]]) * (edge - knots[end]) / (knots[end] - knots[before])
+        for edge, end, before in ((frame.left, 0, 1), (frame.right, -1, -2))
+    ]
+    return np.concatenate([ends[0], lines, ends[1]], axis=-1)

@@ -12,7 +12,7 @@ OUTER_LINE = {"stroke": MUTED, "stroke_width": 1.1}
 INNER_LINE = {"stroke": MUTED, "stroke_width": 1.1, "stroke_dasharray": "5 3"}
 EXPECTED_LINE = {"stroke": INK, "stroke_width": 1.1, "stroke_dasharray": "1.5 2.5"}
 
-DOT_BYTES = 14
+MARK_BYTES, DOT_BYTES = 58, 15
 
 _BANDS = (0, -1, 1, -2, 2)  # in the order drawn
 _SHADE = "#dfe6ee"

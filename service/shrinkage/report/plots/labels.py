@@ -11,6 +11,7 @@ _BESIDE = 8
 # Right and left first, then above, below and the corners, each at four distances.
 _TURNS = np.tile(np.radians([0, 180, 270, 90, 320, 40, 220, 140]), 4)
 _DISTANCE = np.repeat([_BESIDE, 20, 34, 50], 8)
+_LEADER = np.outer([0.3, 0.55, 0.8], _DISTANCE)  # places along the line from a point to its name
 _ACROSS, _DOWN = np.cos(_TURNS), np.sin(_TURNS)
 
 
@@ -34,7 +35,8 @@ def place_labels(
             (left > frame.left) & (right < frame.right + 8) & (top > frame.top - 4) & (bottom < frame.bottom)
         )
         is_free &= ~_overlaps(taken, left, top, right, bottom)
-        is_free &= ~_overlaps(taken, *[(point_x + near_x) / 2, (point_y + near_y) / 2] * 2)
+        path_x, path_y = point_x + _LEADER * _ACROSS, point_y + _LEADER * _DOWN
+        is_free &= ~_overlaps(taken, *[path_x.ravel(), path_y.ravel()] * 2).reshape(path_x.shape).any(axis=0)
         if not is_free.any():
             continue
         cost = 30 * np.sqrt(crowd.under(left, top, right, bottom)) + _DISTANCE
@@ -46,6 +48,7 @@ def place_labels(
         if _DISTANCE[best] > _BESIDE:
             start = f"{point_x + 5 * _ACROSS[best]:.1f} {point_y + 5 * _DOWN[best]:.1f}"
             leaders.append(f"M{start}L{near_x[best]:.1f} {near_y[best]:.1f}")
+            taken = np.vstack([taken, np.array([path_x[:, best], path_y[:, best]] * 2).T])
     halo = {"stroke": PAPER, "stroke_width": 3, "stroke_linejoin": "round", "paint_order": "stroke"}
     lines = element("path", d="".join(leaders), stroke=MUTED, stroke_width=0.7)
     return element("g", [lines, element("g", labels, **halo, data_part="labels")], pointer_events="none")

@@ -1,6 +1,7 @@
 """The plot of ranks: one interval for each unit, best first."""
 
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,11 @@ from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.report.plots.axes import Frame, Scale, Ticks, axes, spread
 from shrinkage.report.plots.sheet import MOST_PANELS, Sheet, panel_title
 from shrinkage.report.plots.svg import INK, MUTED, NEUTRAL, WORSE, element, shorten, text, width_of
-from shrinkage.report.plots.tooltips import bytes_per_unit, counts, evenly, names_within, percents
+from shrinkage.report.plots.tooltips import bytes_per_unit, evenly, outcomes, titles_within, whole
 
 _MOST_SETS = 12
 _LINE = 15  # pixels for a row that has a name
-_MARK_BYTES = 175
+_MARK_BYTES = 90
 _BAR = "#9aa7b6"
 
 
@@ -96,21 +97,19 @@ def _draw(
     labelled = np.arange(size) if pitch >= _LINE - 1 else _notable(results, units, flagged, frame)
     # If not all can be drawn, flagged units come first, but never crowd out the rest.
     wanted = np.concatenate(
-        [labelled, evenly(np.flatnonzero(flagged))[: int(allowance * size / _MARK_BYTES / 3)]]
+        [labelled, evenly(np.flatnonzero(flagged))[: int(allowance * size / _MARK_BYTES / 6)]]
     )
     rows = np.concatenate([wanted, evenly(np.arange(size))])
     rows = rows[np.sort(np.unique(rows, return_index=True)[1])]
-    names = names_within(results, units[rows], allowance * size, _MARK_BYTES)
-    rows = rows[: len(names)]
+    titles = titles_within(allowance * size, _MARK_BYTES, results, units[rows], partial(_describe, results))
+    rows = rows[: len(titles)]
     if len(rows) < size:
         sheet.notes.append("There are too many units to draw them all: the bars are an even sample of them.")
 
     bars: list[list[str]] = [[], []]
     places = (column[rows].tolist() for column in (flagged, best - 1, worst + 1, y))
-    for is_flagged, start, end, down, tip in zip(
-        *places, _tooltips(results, units[rows], names), strict=True
-    ):
-        bars[is_flagged].append(f'<path d="M{start:.1f} {down:.1f}H{end:.1f}"><title>{tip}</title></path>')
+    for is_flagged, start, end, down, tooltip in zip(*places, titles, strict=True):
+        bars[is_flagged].append(f'<path d="M{start:.1f} {down:.1f}H{end:.1f}">{tooltip}</path>')
     thickness = float(np.clip(0.7 * pitch, 0.7, 5))
     opacity = float(np.clip(2.5 * (frame.bottom - frame.top) / len(rows), 0.25, 1))
     radius = float(np.clip(0.45 * pitch, 0.9, 3))
@@ -189,17 +188,11 @@ def _names(
     return lines + element("g", names, text_anchor="end", data_part="labels")
 
 
-def _tooltips(results: Results, units: IntArray, names: list[str]) -> list[str]:
-    table = results.units
-    ranks = (
-        table.numbers(field)[units].astype(np.int64).tolist()
-        for field in ("rank", "ranked_among", "rank_lower", "rank_upper")
-    )
-    (estimates,) = percents(table.numbers("estimate")[units])
-    flags = np.where(table.numbers("flagged")[units] == 1, "; flagged", "").tolist()
+def _describe(results: Results, units: IntArray) -> list[str]:
+    ranks = whole(results, units, "rank", "ranked_among", "rank_lower", "rank_upper")
+    facts = outcomes(results, units, "estimate", "estimate")
+    flags = np.where(results.units.numbers("flagged")[units] == 1, "; flagged", "").tolist()
     return [
-        f"{name}: rank {rank:,} of {among:,} (from {best:,} to {worst:,}); {count}, estimate {estimate}{flag}"
-        for name, rank, among, best, worst, count, estimate, flag in zip(
-            names, *ranks, counts(results, units), estimates, flags, strict=True
-        )
+        f"rank {rank:,} of {among:,} (from {best:,} to {worst:,}); {fact}{flag}"
+        for rank, among, best, worst, fact, flag in zip(*ranks, facts, flags, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import TypeVar
 
 from shrinkage.analysis.results import Results
@@ -52,7 +53,7 @@ class Sheet:
         self.y += 12
         if any(titles):
             self.y += 20
-            for column, title in enumerate(titles):
+            for column, title in filter(itemgetter(1), enumerate(titles)):
                 short = shorten(title, 14, room)
                 self.parts.append(
                     text(EDGE + column * width, self.y - 8, short, font_size=13, font_weight="bold")

@@ -1,5 +1,7 @@
 """The plot of shrinkage: an arrow from each raw rate to its estimate, against trials."""
 
+from functools import partial
+
 import numpy as np
 
 from shrinkage.analysis.partition import partition
@@ -10,9 +12,9 @@ from shrinkage.report.plots.funnel_marks import EXPECTED_LINE
 from shrinkage.report.plots.labels import place_labels
 from shrinkage.report.plots.sheet import Sheet, panel_title
 from shrinkage.report.plots.svg import BETTER, INK, PAPER, WORSE, element
-from shrinkage.report.plots.tooltips import bytes_per_unit, counts, evenly, names_within, percents
+from shrinkage.report.plots.tooltips import bytes_per_unit, evenly, outcomes, titles_within
 
-_MARK_BYTES = 175
+_MARK_BYTES = 105
 _THRESHOLD_LINE = {"stroke": INK, "stroke_width": 1, "stroke_dasharray": "7 4"}
 
 
@@ -45,10 +47,10 @@ def _common_expected_rate(results: Results, units: IntArray) -> float | None:
 
 def _legend(results: Results, has_expected: bool) -> list[tuple[str, str]]:
     entries = [(element("circle", r=3, fill=PAPER, stroke=INK), "Raw rate")]
-    for colour, meaning in ((BETTER, "Estimate is better"), (WORSE, "Estimate is worse")):
-        end = np.array([-8.0 if (colour == BETTER) == results.options.higher_is_better else 8.0])
-        (arrow,) = _arrows(np.zeros(1), -0.7 * end, end, 2.2)
-        entries.append((element("path", d=arrow, fill="none", stroke=colour, stroke_width=1.3), meaning))
+    arrow = {"d": "M-9 0H9m-5 -3l5 3 -5 3", "fill": "none", "stroke_width": 1.4}
+    entries.append((element("path", **arrow, stroke=BETTER), "Move to the estimate"))
+    if results.options.threshold is not None:
+        entries.append((element("circle", r=3, fill=WORSE, stroke=WORSE), "Flagged"))
     if has_expected:
         entries.append((element("path", d="M-11 0h22", **EXPECTED_LINE), "Expected"))
     if (threshold := results.options.threshold) is not None:
@@ -73,8 +75,9 @@ def _draw(
     furthest = np.argsort(-np.abs(end - start), kind="stable")
     labelled = furthest[: size if size <= 12 else 8 if area > 2e5 else 4]
     rows = np.concatenate([labelled, evenly(np.setdiff1d(np.arange(size), labelled, assume_unique=True))])
-    names = names_within(results, units[rows], allowance * size, _MARK_BYTES)
-    rows = rows[: len(names)]
+    describe = partial(outcomes, results, beside="estimate", word="estimate")
+    titles = titles_within(allowance * size, _MARK_BYTES, results, units[rows], describe)
+    rows = rows[: len(titles)]
     if len(rows) < size:
         sheet.notes.append(
             "There are too many units to draw them all: the arrows are an even sample of them."
@@ -82,22 +85,26 @@ def _draw(
 
     room = float(np.sqrt(area / max(len(rows), 1)))  # pixels between units, were they evenly spread
     radius = round(float(np.clip(room / 11, 1.2, 3.4)), 1)
-    improves = (estimate > raw) == results.options.higher_is_better
+    opacity = float(np.clip(room / 30, 0.3, 1))
+    flagged = results.units.numbers("flagged")[units[rows]] == 1
     paths: list[list[str]] = [[], []]
-    arrows, tips = _arrows(x[rows], start[rows], end[rows], radius), _tooltips(results, units[rows], names)
-    for is_better, arrow, tip in zip(improves[rows].tolist(), arrows, tips, strict=True):
-        paths[is_better].append(f'<path d="{arrow}"><title>{tip}</title></path>')
+    arrows = _arrows(x[rows], start[rows], end[rows], radius)
+    for is_flagged, arrow, title in zip(flagged.tolist(), arrows, titles, strict=True):
+        paths[is_flagged].append(f'<path d="{arrow}">{title}</path>')
     along = np.linspace(start[rows], end[rows], 8)
     ids = [results.dataset.ids[unit] for unit in units[labelled]]
     sheet.parts += [
         axes(frame, axis.ticks, axis.title, scale.ticks(percent_tick, 34), "Rate"),
         element(
             "g",
-            [element("g", paths[0], stroke=WORSE), element("g", paths[1], stroke=BETTER)],
-            fill="none",
+            [
+                element("g", paths[0], stroke=BETTER, fill="none"),
+                element("g", paths[1], stroke=WORSE, fill=WORSE),
+            ],
             pointer_events="all",
             stroke_width=0.5 * radius,
-            stroke_opacity=float(np.clip(room / 26, 0.25, 1)),
+            stroke_opacity=opacity,
+            fill_opacity=opacity,
             stroke_linejoin="round",
         ),
         _level(frame, scale, expected, EXPECTED_LINE),
@@ -132,11 +139,3 @@ def _level(frame: Frame, scale: Scale, rate: float | None, style: dict[str, obje
         return ""
     y = scale(np.array(rate))
     return element("path", d=f"M{frame.left:g} {y:.1f}H{frame.right:g}", pointer_events="none", **style)
-
-
-def _tooltips(results: Results, units: IntArray, names: list[str]) -> list[str]:
-    raw, estimates = percents(*(results.units.numbers(name)[units] for name in ("raw_rate", "estimate")))
-    return [
-        f"{name}: {count} ({rate}), estimate {estimate}"
-        for name, count, rate, estimate in zip(names, counts(results, units), raw, estimates, strict=True)
-    ]

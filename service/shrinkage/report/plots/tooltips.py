@@ -1,5 +1,6 @@
 """Tooltips, and how many of them a plot has room for."""
 
+from collections.abc import Callable
 from math import ceil, log10
 
 import numpy as np
@@ -8,8 +9,10 @@ from shrinkage.analysis.results import Results
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.report.plots.svg import escape
 
+SHORTEST_TITLE = 50
+
 _MOST_BYTES = 1_900_000
-_FRAME_BYTES = 6_000  # axes, limits and labels
+_FRAME_BYTES = 7_000  # axes, limits and labels
 _LONGEST_NAME = 120
 
 
@@ -18,13 +21,22 @@ def bytes_per_unit(units: int, frames: int) -> float:
     return (_MOST_BYTES - frames * _FRAME_BYTES) / max(units, 1)
 
 
-def names_within(results: Results, units: IntArray, allowance: float, mark_bytes: int) -> list[str]:
-    """The escaped ids of as many of `units`, from the first, as fit in `allowance` with their marks."""
-    ids = results.dataset.ids
-    wanted = (ids[unit] for unit in units[: int(allowance / mark_bytes)].tolist())
-    names = [escape(name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…") for name in wanted]
-    spent = np.cumsum([mark_bytes + len(name.encode()) for name in names])
-    return names[: np.searchsorted(spent, allowance, side="right")]
+def titles_within(
+    allowance: float,
+    mark_bytes: int,
+    results: Results,
+    units: IntArray,
+    describe: Callable[[IntArray], list[str]],
+) -> list[str]:
+    """A <title> for as many of `units`, from the first, as fit in `allowance` together with their marks."""
+    units = units[: int(allowance / (mark_bytes + SHORTEST_TITLE))]
+    names = (results.dataset.ids[unit] for unit in units.tolist())
+    names = (name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…" for name in names)
+    titles = [
+        f"<title>{escape(name)}: {facts}</title>" for name, facts in zip(names, describe(units), strict=True)
+    ]
+    spent = np.cumsum([mark_bytes + len(title.encode()) for title in titles])
+    return titles[: np.searchsorted(spent, allowance, side="right")]
 
 
 def evenly(units: IntArray) -> IntArray:
@@ -39,9 +51,16 @@ def percents(*columns: FloatArray) -> list[list[str]]:
     return [[pattern % value for value in (100 * column).tolist()] for column in columns]
 
 
-def counts(results: Results, units: IntArray) -> list[str]:
-    """Such as "6 of 10"."""
-    successes, trials = (
-        results.units.numbers(name)[units].astype(np.int64).tolist() for name in ("successes", "trials")
-    )
-    return [f"{part:,} of {whole:,}" for part, whole in zip(successes, trials, strict=True)]
+def whole(results: Results, units: IntArray, *fields: str) -> list[list[int]]:
+    return [results.units.numbers(field)[units].astype(np.int64).tolist() for field in fields]
+
+
+def outcomes(results: Results, units: IntArray, beside: str, word: str) -> list[str]:
+    """Such as "6 of 10 (60.0%), estimate 71.2%", where `word` names the rate in the field `beside`."""
+    rates = percents(*(results.units.numbers(field)[units] for field in ("raw_rate", beside)))
+    return [
+        f"{successes:,} of {trials:,} ({raw}), {word} {other}"
+        for successes, trials, raw, other in zip(
+            *whole(results, units, "successes", "trials"), *rates, strict=True
+        )
+    ]
