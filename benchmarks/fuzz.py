@@ -1,6 +1,6 @@
 """Looks for a 500, a hang or a response outside the spec: python -m benchmarks.fuzz [FILE ...]
 
-The tests run both searches briefly. Each FILE is one more upload to damage, with the columns id,
+The tests run all three searches briefly. Each FILE is one more upload to damage, with the columns id,
 successes and trials. It needs the test extra.
 """
 
@@ -16,10 +16,12 @@ from pathlib import Path
 
 import httpx
 import xlsxwriter
+from pydantic import ValidationError
 
+from benchmarks.extremes import extreme_request
 from benchmarks.service import running_service
 from shrinkage.schema.problem import Problem
-from shrinkage.schema.response import EstimatesResponse
+from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
 
 SECONDS_TO_A_HANG = 30
 _CHECKS = (
@@ -42,6 +44,13 @@ _FORMS = (
 _SPLICES = b'|"|,|;|\t|\r|\n|\x00|\xff|-1|1e999|NaN|%|=|<|&#0;|0|4294967295|99999999999999999999|ZZZ9'.split(
     b"|"
 )
+_MODELS = {"estimates": EstimatesResponse, "comparisons": ComparisonsResponse, "funnel": FunnelResponse}
+_PATHS = [
+    *["estimates"] * 3,
+    *_MODELS,
+    *(f"estimates?format={output}" for output in ("csv", "xlsx", "html")),
+    *(f"plots/{plot}" for plot in ("funnel", "ranks", "shrinkage")),
+]
 
 
 def run_schemathesis(url, examples, phases="examples,coverage,fuzzing"):
@@ -71,10 +80,30 @@ def fuzz_uploads(url, files, rounds):
             name = draw.choice(sorted(files))
             upload = {"file": (name, damaged(files[name], draw))}
             response = client.post("/v1/estimates", files=upload, data=draw.choice(_FORMS))
-            status = response.status_code
-            (EstimatesResponse if status == 200 else Problem).model_validate_json(response.content)
-            outcomes[status if status < 500 else f"{status} for {name} in round {seed}"] += 1
+            outcomes[_verdict(response, EstimatesResponse, f"{name} in round {seed}")] += 1
     return outcomes
+
+
+def fuzz_requests(url, rounds):
+    """The same for extreme but well-formed requests, since Schemathesis's seldom get as far as a fit."""
+    outcomes = Counter()
+    with httpx.Client(base_url=url, timeout=SECONDS_TO_A_HANG, trust_env=False) as client:
+        for seed in range(rounds):
+            draw = random.Random(seed)
+            body, path = extreme_request(draw), draw.choice(_PATHS)
+            response = client.post(f"/v1/{path}", json=body)
+            outcomes[_verdict(response, _MODELS.get(path), f"{path} in round {seed}")] += 1
+    return outcomes
+
+
+def _verdict(response, model, what):
+    status = response.status_code
+    try:
+        if checked := model if status == 200 else Problem:
+            checked.model_validate_json(response.content, strict=True)
+    except ValidationError as error:
+        return f"{error.errors()[0]['loc']} outside the spec for {what}"
+    return status if status < 500 else f"{status} for {what}"
 
 
 def damaged(content, draw):
@@ -110,10 +139,12 @@ def main(paths):
     with running_service(workers=2) as service:
         outcomes = fuzz_uploads(service.url, files, rounds=10_000)
         print(f"Damaged uploads: {dict(outcomes)}", flush=True)
+        extremes = fuzz_requests(service.url, rounds=3_000)
+        print(f"Extreme requests: {dict(extremes)}", flush=True)
         search = run_schemathesis(service.url, examples=300)
         print(search.stdout)
         print(*(line for line in service.log.read_text().splitlines() if '"level":"error"' in line), sep="\n")
-    return search.returncode or not set(outcomes) <= {200, 400, 413, 422}
+    return search.returncode or not set(outcomes + extremes) <= {200, 400, 413, 422}
 
 
 if __name__ == "__main__":
