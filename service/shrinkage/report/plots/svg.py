@@ -24,8 +24,12 @@ _WIDTHS = {
 
 
 def escape(words: str) -> str:
+    return visible(html.escape(words))
+
+
+def visible(words: str) -> str:
     """XML forbids control characters even as entities, so each becomes the symbol that stands for it."""
-    return _NOT_XML.sub(_symbol, html.escape(words))
+    return _NOT_XML.sub(_symbol, words)
 
 
 def _symbol(match: re.Match[str]) -> str:
