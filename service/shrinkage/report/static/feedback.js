@@ -43,7 +43,10 @@ function showProblem(error, retry) {
   byId("problem-list").replaceChildren(
     ...others.map(({ message }) => Object.assign(document.createElement("li"), { textContent: message })),
   );
-  const control = first && controlFor(first.location);
+  // A message names its fix as in a command: encoding=cp1252. That field is more use than "the file".
+  const mentioned = error.message.match(/\b[a-z_]+(?==)/g) ?? [];
+  const places = first?.location === "file" ? [...mentioned, "file"] : [first?.location, ...mentioned];
+  const control = first && places.map(controlFor).find(Boolean);
   const mend = byId("mend");
   mend.hidden = Boolean(first) && !control;
   mend.textContent = control ? `Go to “${labelOf(control)}”` : "Try again";

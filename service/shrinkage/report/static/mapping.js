@@ -19,6 +19,7 @@ export function offerColumns(found) {
     fillMenu(menu, columns, "Choose a column");
     menu.value = [...menu.options].find(({ text }) => text === header)?.value ?? "";
   }
+  markPartsInUse();
 }
 
 /** Start afresh from these values: a list of columns for a picker, text for any other field. */
@@ -30,6 +31,7 @@ export function setFields(values) {
   for (const [name, value] of Object.entries(values)) {
     if (!Array.isArray(value)) mapping.elements[name].value = value;
   }
+  markPartsInUse();
 }
 
 /** [name, value] for each field that is in use and not at its default. */
@@ -56,6 +58,15 @@ function showLayout() {
   }
 }
 
+// Settings outlive a change of file, and one that is folded away is easily forgotten.
+function markPartsInUse() {
+  const names = mappingFields().map(([name]) => name);
+  for (const part of mapping.querySelectorAll("details")) {
+    const used = names.some((name) => part.querySelector(`[name=${name}], [data-field=${name}]`));
+    part.classList.toggle("in-use", used);
+  }
+}
+
 addFilter.addEventListener("click", () => {
   const filter = document.getElementById("filter").content.firstElementChild.cloneNode(true);
   fillMenu(filter.firstElementChild, columns, "Choose a column");
@@ -68,6 +79,7 @@ addFilter.addEventListener("click", () => {
   filter.firstElementChild.focus();
 });
 
+mapping.addEventListener("change", markPartsInUse);
 document.getElementById("layouts").addEventListener("change", showLayout);
 // The browser cannot point at a field that is folded away.
 mapping.addEventListener("invalid", ({ target }) => target.closest("details") && reveal(target), true);
