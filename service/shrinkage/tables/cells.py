@@ -7,9 +7,12 @@ from itertools import islice
 
 # Text, or a workbook's number. Dates and booleans are already text.
 Cell = str | float
+# What stands for a formula that a script wrote, and what to say of it.
+UNCALCULATED = "=(never calculated)"
+NO_STORED_VALUE = "a formula with no stored value. Open the workbook in a spreadsheet and save it again."
 
 _DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-"))
-_INVISIBLE = " \t\r\n\0\x1a\u00a0\u200b\u200e\u200f\u202f\u3000\ufeff"
+_INVISIBLE = " \t\r\n\v\f\0\x1a\x85\xa0\u2002\u2003\u2007\u2009\u200b\u200e\u200f\u202f\u3000\ufeff"
 _WITHHELD = re.compile(
     r"""[\[(]?
     (?: supp(?:\.|ressed)? | withheld | redacted | masked | low(?:cov)? | no\ data | null | none | missing
@@ -24,7 +27,7 @@ _WITHHELD = re.compile(
 def text_of(cell: Cell) -> str:
     """The cell as a spreadsheet shows it, so that section 101 is not "101.0"."""
     if isinstance(cell, str):
-        text = cell.strip(_INVISIBLE).strip()
+        text = cell.strip(_INVISIBLE)
         # Exports write ="007" to make Excel keep the zeros.
         return text[2:-1] if text[-1:] == '"' and text.startswith('="') else text
     return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
@@ -48,7 +51,7 @@ def match_key(text: str) -> str:
 
 
 def is_withheld(text: str) -> bool:
-    return _WITHHELD.fullmatch(fold(text)) is not None
+    return text == UNCALCULATED or _WITHHELD.fullmatch(fold(text)) is not None
 
 
 def first_few(items: Iterable[str], total: int, shown: int = 12) -> str:

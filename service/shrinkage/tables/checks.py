@@ -8,12 +8,30 @@ import numpy as np
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.errors import Fault, InvalidInput
 from shrinkage.schema.validation import show
-from shrinkage.tables.cells import first_few
+from shrinkage.tables.cells import NO_STORED_VALUE, UNCALCULATED, first_few
 from shrinkage.tables.ledger import Ledger
 from shrinkage.tables.numbers import looks_numeric
 
 _AVERAGE = re.compile(r"(?:\w+ )?(?:average|avg|mean|median)\W*", re.IGNORECASE)
 _ROWS_AT_EACH_END = 5
+
+
+def require_units(ledger: Ledger) -> None:
+    """There is a live row, and each has an id and a value in every cell that is read."""
+    if not ledger.live.any():
+        reasons = "".join(f" Row {row['row']}: {row['reason']}" for row in ledger.skipped()[:3])
+        raise InvalidInput.at(
+            "file", f"No row of the file is a unit.{reasons} Check the columns that the form names."
+        )
+    ledger.refuse(
+        ledger.nameless,
+        ledger.roles.id[0],
+        lambda _: "the id is blank. Fill it in, or leave such rows out with where=Column!= and no value.",
+    )
+    for place, column in ledger.table.columns.items():
+        if UNCALCULATED in column.cells:
+            rows = column.codes == column.cells.index(UNCALCULATED)
+            ledger.refuse(rows, place, lambda _: f"the cell is {NO_STORED_VALUE}")
 
 
 def refuse_repeated_ids(ledger: Ledger, rows: IntArray, ids: list[str], cohorts: list[str | None]) -> None:

@@ -9,6 +9,7 @@ from shrinkage.errors import Fault, InvalidInput
 from shrinkage.limits import Limits
 from shrinkage.schema.upload import RateScale
 from shrinkage.schema.validation import show
+from shrinkage.tables.cells import NO_STORED_VALUE, UNCALCULATED
 from shrinkage.tables.decimals import ASK
 from shrinkage.tables.ledger import MEND, Ledger
 from shrinkage.tables.numbers import Kind
@@ -62,6 +63,8 @@ def read_counts(ledger: Ledger, scale: RateScale | None, hide_below: int) -> Cou
 
     def why(row: int) -> str:
         place = next((place for place in kinds if kinds[place][row] in (Kind.WITHHELD, Kind.TEXT)), None)
+        if place is not None and columns[place].text(row) == UNCALCULATED:
+            return f"Its figure in {show(columns[place].name)} is {NO_STORED_VALUE}"
         if place is not None:
             return f"Its figure in {show(columns[place].name)} is withheld: {show(columns[place].text(row))}."
         blank = [place for place in kinds if kinds[place][row] == Kind.BLANK and place not in summed]

@@ -119,14 +119,16 @@ class _Top:
         self.left = min(self.used, default=0)
 
     def likeliest(self) -> int:
-        candidates = [index for index in range(len(self.rows)) if self._could_start(index)]
-        for index, following in pairwise(candidates):
+        candidates = filter(self._could_start, range(len(self.rows)))
+        index = next(candidates, 0)
+        for following in candidates:
             # Export details can be as wide as the table. Then a gap and a row of names follow them.
             # A title that ends in ", 2026" can be too.
             apart = self.numbers[following] - self.numbers[index] > 1 or bool(self.numeric[index])
             if not (apart and self._has_names_over_numbers(following) and not self._continues(following)):
-                return index
-        return candidates[-1] if candidates else 0
+                break
+            index = following
+        return index
 
     def header(self, main: int, *, upward: bool = True) -> Header:
         first = last = main

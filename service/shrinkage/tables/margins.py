@@ -1,6 +1,7 @@
 """Rows below the header that are not part of the table: footnotes, the header again, column numbers."""
 
 import re
+from functools import cache
 
 import numpy as np
 
@@ -26,14 +27,17 @@ def find_notes(table: Table, roles: Roles, holds_data: BoolArray) -> dict[int, b
     They begin at the first row after the last figure that does not look like the rows above it.
     """
     start = len(table) - len(table.foot)
-    cells = {row: [*filter(None, map(text_of, raw))] or [""] for row, raw in enumerate(table.foot, start)}
+
+    @cache
+    def cells(row: int) -> list[str]:
+        return [*filter(None, map(text_of, table.foot[row - start]))] or [""]
 
     def counts(row: int) -> list[str]:
         return [table.columns[place].text(row) for place in roles.counts]
 
     def is_marked(row: int) -> bool:
         """It opens as notes do, or explains a sign: "x = suppressed"."""
-        text = cells[row][0]
+        text = cells(row)[0]
         return bool(_OPENS_A_NOTE.match(text)) or is_withheld(_AFTER_A_SIGN.split(text, maxsplit=1)[0])
 
     def has_figures(row: int) -> bool:
@@ -41,34 +45,34 @@ def find_notes(table: Table, roles: Roles, holds_data: BoolArray) -> dict[int, b
             return bool(holds_data[row])
         figures = list(map(looks_numeric, counts(row)))
         # "Records:,5" is a note, but "# 7,3,10" and "1. Physics,,10" are units.
-        return any(figures) and (len(cells[row]) > 2 or not cells[row][0].endswith(":"))
+        return any(figures) and (len(cells(row)) > 2 or not cells(row)[0].endswith(":"))
 
-    last = next((row for row in reversed(cells) if has_figures(row)), start)
+    last = next((row for row in reversed(range(start, len(table))) if has_figures(row)), start)
     if last == len(table) - 1:
         return {}
-    above = [row for row in cells if row <= last][-_IDS_COMPARED:]
-    shapes = {_shape(cells[row][0]) for row in above}
-    most_words = max(len(cells[row][0].split()) for row in above)
+    above = range(start, last + 1)[-_IDS_COMPARED:]
+    shapes = {_shape(cells(row)[0]) for row in above}
+    most_words = max(len(cells(row)[0].split()) for row in above)
     ids = [table.columns[place] for place in roles.id]
 
     def is_note(row: int) -> bool:
-        text, after_gap = cells[row][0], table.numbers[row] - table.numbers[row - 1] > 1
+        text, after_gap = cells(row)[0], table.numbers[row] - table.numbers[row - 1] > 1
         if not any(column.text(row) for column in ids) and not any(counts(row)):
             return True
         if after_gap and not roles.outcome and not all(counts(row)) and any(map(_is_phrase, counts(row))):
             return True  # the note's number is in one cell, and its text in the next
-        if _shape(text) in shapes and not (is_marked(row) and text[:1].isalpha() and len(cells[row]) == 1):
+        if _shape(text) in shapes and not (is_marked(row) and text[:1].isalpha() and len(cells(row)) == 1):
             return False
         is_prose = len(text.split()) > (most_words if after_gap else max(most_words + 1, 2 * most_words))
-        return is_marked(row) or is_prose or (after_gap and len(cells[row]) == 1)
+        return is_marked(row) or is_prose or (after_gap and len(cells(row)) == 1)
 
     notes: dict[int, bool] = {}
     for row in range(last + 1, len(table)):
         if holds_data[row] and (all(counts(row)) or not is_marked(row)):
             continue  # its counts are withheld
-        if is_note(row) or (notes and (len(cells[row]) == 1 or any(map(_is_phrase, counts(row))))):
-            set_apart = bool(notes) or table.numbers[row] - table.numbers[row - 1] > 1 or ":" in cells[row][0]
-            notes[row] = len(cells[row]) > 1 and not (is_marked(row) and set_apart)
+        if is_note(row) or (notes and (len(cells(row)) == 1 or any(map(_is_phrase, counts(row))))):
+            set_apart = bool(notes) or table.numbers[row] - table.numbers[row - 1] > 1 or ":" in cells(row)[0]
+            notes[row] = len(cells(row)) > 1 and not (is_marked(row) and set_apart)
     return notes
 
 

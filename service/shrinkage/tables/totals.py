@@ -170,21 +170,36 @@ def _tiling(lines: Lines) -> tuple[list[Block], float]:
 
     # A block of one repeats its total, as any two equal rows do: it fits a pattern but is no sign of one.
     telling = sums.members[matches] > 1
-    surprise = np.where(telling, -np.log(_chance(lines, sums, at, stop)[matches]), 0)
-    starts = set(at[matches].tolist())
-    blocks, evidence, signs, free = [], 0.0, 0, 0
-    for start, end, weight, tells in zip(
-        at[matches].tolist(), stop[matches].tolist(), surprise.tolist(), telling.tolist(), strict=True
-    ):
-        if start >= free and (tells or start + 1 not in starts):
-            blocks.append(Block(start, start, end))
-            evidence, signs, free = evidence + weight, signs + tells, end
+    surprise = np.where(telling, -np.log(_chance(lines, sums, at, stop)[matches]), 0.0)
+    usable = np.flatnonzero(telling | ~np.isin(at[matches] + 1, at[matches]))
+    starts, stops = at[matches][usable], stop[matches][usable]
+    chosen = _best_without_overlap(starts, stops, np.add(surprise[usable], stops - starts))
+    blocks = list(map(Block, starts[chosen].tolist(), starts[chosen].tolist(), stops[chosen].tolist()))
+    evidence, signs = float(surprise[usable][chosen].sum()), int(telling[usable][chosen].sum())
     covered = sum(end - start for _, start, end in blocks)
     if signs < 2 or 2 * covered < len(lines):
         return [], 0.0
     loose = len(lines) - sum(end - start for _, start, end in blocks if end - start > 2)
     placings = lgamma(loose + signs + 1) - lgamma(loose + 1) - lgamma(signs + 1)
     return blocks, evidence - placings
+
+
+def _best_without_overlap(starts: IntArray, stops: IntArray, merits: FloatArray) -> list[int]:
+    """The spans with the most merit in all. Taking the first that fits would let one rough match, such as
+    a grand total with half of the table, hide all the subtotals inside it.
+    """
+    following = np.searchsorted(starts, stops).tolist()
+    best = [0.0] * (len(starts) + 1)
+    for span, merit in reversed(list(enumerate(merits.tolist()))):
+        best[span] = max(best[span + 1], merit + best[following[span]])
+    chosen, span = [], 0
+    while span < len(starts):
+        if best[span] > best[span + 1]:
+            chosen.append(span)
+            span = following[span]
+        else:
+            span += 1
+    return chosen
 
 
 def _chance(lines: Lines, sums: _Sums, at: IntArray, stop: IntArray) -> FloatArray:

@@ -105,8 +105,8 @@ def _category(ledger: Ledger, units: Units, place: int) -> list[str | None]:
             place,
             lambda cell: (
                 f"unit {name} has {cell} here, but {show(column.text(first[0]))} in row "
-                f"{ledger.table.numbers[first[0]]}. A category or label must not vary within a unit: correct it, "
-                "or add the column to id."
+                f"{ledger.table.numbers[first[0]]}. A category or label must not vary within a unit: "
+                "correct it, or add the column to id."
             ),
         )
     return categories._replace(codes=categories.codes[units.leaders]).values()

@@ -14,7 +14,12 @@ from shrinkage.schema.options import Options
 from shrinkage.schema.upload import ColumnsResponse, FileColumn
 from shrinkage.schema.validation import show
 from shrinkage.tables.cells import first_few, text_of
-from shrinkage.tables.checks import refuse_repeated_ids, warn_of_dominant_units, warn_of_doubtful_rows
+from shrinkage.tables.checks import (
+    refuse_repeated_ids,
+    require_units,
+    warn_of_dominant_units,
+    warn_of_doubtful_rows,
+)
 from shrinkage.tables.counts import enforce_trials, read_counts
 from shrinkage.tables.decimals import settle_decimals
 from shrinkage.tables.delimited import open_delimited
@@ -49,14 +54,14 @@ def read_upload(body: bytes, content_type: str, limits: Limits) -> tuple[Dataset
     ledger = Ledger(table, roles)
     if roles.outcome:
         succeeded = read_outcomes(ledger, form.mapping)
-        _require_units(ledger)
+        require_units(ledger)
         units = group_students(ledger)
         successes = np.bincount(units.owners, succeeded[units.rows]).astype(np.float64)
         trials = np.bincount(units.owners).astype(np.float64)
     else:
         counts = read_counts(ledger, form.mapping.rate_scale, options.hide_below)
         skip_totals(ledger, counts, options.hide_below)
-        _require_units(ledger)
+        require_units(ledger)
         rows = np.flatnonzero(ledger.live)
         units = Units(rows, np.arange(len(rows)), np.arange(len(rows)))
         successes, trials = counts.successes[rows], counts.trials[rows]
@@ -112,19 +117,6 @@ def _nothing_to_read(sheet: Sheet) -> InvalidInput:
         "sheet",
         f"The sheet {show(sheet.source.sheet)} is empty. Add sheet=NAME for the one that holds the table; "
         f"the workbook has {first_few(map(show, names), len(names))}.",
-    )
-
-
-def _require_units(ledger: Ledger) -> None:
-    if not ledger.live.any():
-        reasons = "".join(f" Row {row['row']}: {row['reason']}" for row in ledger.skipped()[:3])
-        raise InvalidInput.at(
-            "file", f"No row of the file is a unit.{reasons} Check the columns that the form names."
-        )
-    ledger.refuse(
-        ledger.nameless,
-        ledger.roles.id[0],
-        lambda _: "the id is blank. Fill it in, or leave such rows out with where=Column!= and no value.",
     )
 
 

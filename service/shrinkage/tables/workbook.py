@@ -21,7 +21,7 @@ from python_calamine import (
 from shrinkage.errors import InvalidInput, Refusal, TooLarge, Unreadable
 from shrinkage.limits import Limits
 from shrinkage.schema.validation import show
-from shrinkage.tables.cells import Cell, first_few, fold
+from shrinkage.tables.cells import UNCALCULATED, Cell, first_few, fold
 from shrinkage.tables.isolation import isolated
 from shrinkage.tables.sheet import BATCH_ROWS, Batch, Sheet, Source
 from shrinkage.tables.xlsx_formats import PERCENT, SheetXml, as_shown
@@ -65,7 +65,7 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names, name = _choose_sheet(book, wanted)
         xml = SheetXml(archive, name) if archive and "xl/workbook.xml" in archive.namelist() else None
-        has_merges = xml.has_merged_cells() if xml else archive is None
+        has_merges = xml.has_merged_cells if xml else archive is None
         sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
         height, width = (last + 1 for last in sheet.end or (-1, -1))
         span = f"The sheet {show(name)} reaches row {height:,} and column {width:,}, which takes"
@@ -76,6 +76,8 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
         rows = _rows_from_a1(sheet, width)
         if xml and xml.displays:
             rows = _with_formats(rows, xml)
+        if xml and xml.uncalculated:
+            rows = _with_uncalculated(rows, xml)
         yield from _batches(_with_merges(rows, sheet) if has_merges else rows)
     except (Refusal, MemoryError, GeneratorExit, KeyboardInterrupt):
         raise
@@ -139,6 +141,14 @@ def _with_formats(rows: _Rows, xml: SheetXml) -> _Rows:
             if at == index and column < len(row) and type(row[column]) in (float, int):
                 row[column] = as_shown(float(row[column]), display)
             cell = next(cells, None)
+        yield row
+
+
+def _with_uncalculated(rows: _Rows, xml: SheetXml) -> _Rows:
+    for index, row in enumerate(rows):
+        for column in xml.uncalculated.get(index, ()):
+            if column < len(row):
+                row[column] = UNCALCULATED
         yield row
 
 
