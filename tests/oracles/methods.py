@@ -1,7 +1,7 @@
 """The three models of one unit, given its linear predictor and the spread.
 
 Predictors have shape (..., units), and the spread broadcasts against them. For the beta-binomial the spread
-is s, where prior_trials = 4 / s^2.
+is s, where prior_trials = 1 / (s^2 m (1 - m)) and m is the pooled rate with a half added to each count.
 """
 
 import numpy as np
@@ -63,9 +63,12 @@ class FayHerriot(Method):
 
 
 class BetaBinomial(Method):
-    @staticmethod
-    def _prior(predictor, spread):
-        return 4 / spread**2 * expit(predictor), 4 / spread**2 * expit(-predictor)
+    def prior_trials(self, spread):
+        pooled = (self.successes.sum() + 0.5) / (self.trials.sum() + 1)
+        return 1 / (spread**2 * pooled * (1 - pooled))
+
+    def _prior(self, predictor, spread):
+        return self.prior_trials(spread) * expit(predictor), self.prior_trials(spread) * expit(-predictor)
 
     def _shapes(self, predictor, spread):
         a, b = self._prior(predictor, spread)
@@ -80,7 +83,7 @@ class BetaBinomial(Method):
         return self.log_choose + betaln(*self._shapes(predictor, spread)) - prior
 
     def weight(self, predictor, spread):
-        return 4 / (4 + self.trials * spread**2)
+        return 1 / (1 + self.trials / self.prior_trials(spread))
 
     def draw(self, predictor, spread, random):
         # Gamma(a) is Gamma(a + 1) * U^(1/a). In logs it cannot underflow to 0 and so tie with another unit.

@@ -53,5 +53,6 @@ class Posterior:
         outside = (1 - self.case.level) / 2
         return np.quantile(self.spreads, [outside, 0.5, 1 - outside], axis=0).T
 
-    def ranks(self):
-        return Ranks(self.case, [self.log_odds])
+    def ranks(self, **options):
+        """`options`, such as rank_within, replace the request's."""
+        return Ranks(Case({**self.case.body, **options}), [self.log_odds])

@@ -56,3 +56,13 @@ class Results:
     hidden: BoolArray
     fits: list[dict[str, Any]]
     warnings: list[Notice]
+
+
+def own_counts(dataset: Dataset, hidden: BoolArray) -> dict[str, FloatArray]:
+    """What each unit itself produced, as far as it may be shown."""
+    successes, trials = np.where(hidden, np.nan, dataset.successes), dataset.trials.astype(np.float64)
+    return {
+        "successes": successes,
+        "trials": trials,
+        "raw_rate": successes / np.where(trials, trials, np.nan),
+    }

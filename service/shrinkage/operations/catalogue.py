@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from shrinkage.analysis.comparisons import compare
 from shrinkage.analysis.dataset import Dataset
 from shrinkage.analysis.estimates import estimate
 from shrinkage.analysis.funnel import FunnelResults, funnel
@@ -49,6 +50,7 @@ TABLE_WRITERS: dict[str, Callable[[Results], bytes]] = {
 # Keyed by the path after /v1/. A plot is an analysis whose one writer is "svg".
 OPERATIONS: dict[str, Operation[Any]] = {
     "estimates": Operation(estimate, TABLE_WRITERS),
+    "comparisons": Operation(compare, TABLE_WRITERS),
     "funnel": Operation(funnel, {**TABLE_WRITERS, "json": write_funnel_json}),
     "plots/funnel": Operation(funnel, {"svg": lambda results: funnel_svg(results).encode()}),
     "plots/ranks": Operation(estimate, {"svg": lambda results: ranks_svg(results).encode()}),

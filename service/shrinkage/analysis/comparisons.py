@@ -1,0 +1,93 @@
+"""The three estimators side by side, what pooling gains, and how much the spread matters."""
+
+from dataclasses import replace
+from typing import Any, get_args
+
+import numpy as np
+
+from shrinkage.analysis.cautions import Cautions
+from shrinkage.analysis.cohort_fits import CohortFit, cohort_fits
+from shrinkage.analysis.dataset import Dataset
+from shrinkage.analysis.results import Results, UnitTable, own_counts
+from shrinkage.analysis.rows import merge
+from shrinkage.analysis.stopwatch import Stopwatch
+from shrinkage.analysis.survey import Cohort, Survey, survey
+from shrinkage.analysis.unit_results import Columns
+from shrinkage.analysis.yardstick import Placed, Yardstick
+from shrinkage.core.arrays import FloatArray
+from shrinkage.core.fit import refit_at
+from shrinkage.core.posterior import point_estimates
+from shrinkage.core.problem import Rows
+from shrinkage.limits import Limits
+from shrinkage.schema.model import Method
+from shrinkage.schema.options import Options
+
+_METHODS: list[Method] = sorted(get_args(Method))
+_ENDS = ("at_tau_lower", "at_tau_upper")
+
+
+def compare(dataset: Dataset, options: Options, limits: Limits, stopwatch: Stopwatch) -> Results:
+    request = survey(dataset, options, limits)
+    columns = {name: np.full(len(dataset), np.nan) for name in (*_METHODS, "approximation_gap", *_ENDS)}
+    cautions, fits = Cautions(request), []
+    for each in cohort_fits(request, limits, stopwatch):
+        if isinstance(each, Cohort):
+            cautions.not_fitted(each)
+            fits.append({"cohort": each.name, "pooling": None})
+        else:
+            fits.append({"cohort": each.cohort.name, "pooling": _fill(request, each, columns, cautions)})
+    columns["approximation_gap"] = columns["fay_herriot"] - columns["logit_normal"]
+    raw_rate = own_counts(dataset, request.hidden)["raw_rate"]
+    units = UnitTable({"id": dataset.ids, "cohort": dataset.cohorts, "raw_rate": raw_rate, **columns})
+    return Results(dataset, request.options, units, request.hidden, fits, cautions.notices())
+
+
+def _fill(request: Survey, chosen: CohortFit, columns: Columns, cautions: Cautions) -> dict[str, Any] | None:
+    """Fill in one cohort's columns, and return its pooling table."""
+    fits = {method: chosen.by_method(request, method) for method in _METHODS}
+    variants: dict[str, tuple[Yardstick, Placed | None]] = {
+        method: (each.yardstick, each.placed) for method, each in fits.items()
+    }
+    variants.update(zip(_ENDS, _at_interval_ends(request, fits["logit_normal"]), strict=True))
+    empty = chosen.cohort.uncounted[~request.hidden[chosen.cohort.uncounted]]
+    pooling = None
+    for name, (yardstick, placed) in variants.items():
+        if placed is not None:
+            weights = placed.population.weights
+            found = point_estimates(placed.estimator, placed.given, weights, new=not placed.fitted)
+            columns[name][placed.merged.units] = found.estimate[placed.merged.row_of]
+            if name == request.options.method:
+                pooling = _pooling(placed.rows, found.rate_variance)
+                cautions.review(chosen, placed, found.log_likelihood, found.estimate)
+        if len(empty):
+            outside = yardstick.place(request, merge(request, empty, counted=False))
+            columns[name][empty] = outside.expected_rate()[outside.merged.row_of]
+    return pooling
+
+
+def _at_interval_ends(request: Survey, exact: CohortFit) -> list[tuple[Yardstick, Placed | None]]:
+    """With tau held at each end, and the coefficients and group effects found again."""
+    if exact.fitting is not None:
+        prepared, problem, fit = exact.fitting.prepared, exact.fitting.problem, exact.fitting.fit
+        return [prepared.fitted(problem, refit_at(problem, fit, tau)) for tau in fit.intervals()[:, 0]]
+    population, outside = exact.yardstick.population, (1 - request.options.level) / 2
+    middles = population.weights.cumsum() - population.weights / 2
+    ends: list[tuple[Yardstick, Placed | None]] = []
+    for variance in np.interp([outside, 1 - outside], middles, population.variances[:, 0]):
+        variances = population.variances.copy()
+        variances[:, 0] = variance
+        yardstick = replace(exact.yardstick, population=replace(population, variances=variances))
+        ends.append((yardstick, exact.placed and yardstick.place(request, exact.placed.merged)))
+    return ends
+
+
+def _pooling(rows: Rows, rate_variance: FloatArray) -> dict[str, float | None]:
+    """Estimated mean squared errors, over the units with more than one trial."""
+    copies = rows.copies * (rows.trials > 1)
+    if not copies.any():
+        return dict.fromkeys(("none", "complete", "partial"))
+    shares, raw = copies / copies.sum(), rows.successes / rows.trials
+    pooled = (rows.successes @ rows.copies) / (rows.trials @ rows.copies)
+    none = float(shares @ (raw * (1 - raw) / np.maximum(rows.trials - 1, 1)))
+    complete = max(float(shares @ (raw - pooled) ** 2) - none, 0.0)
+    return {"none": none, "complete": complete, "partial": float(shares @ rate_variance)}

@@ -1,0 +1,95 @@
+"""The unit fields of a response, for one cohort."""
+
+from functools import partial
+from math import log
+
+import numpy as np
+
+from shrinkage.analysis.survey import Survey
+from shrinkage.analysis.yardstick import Placed
+from shrinkage.core.arrays import FloatArray
+from shrinkage.core.posterior import Posterior, Wanted, summarise
+from shrinkage.core.ranks.dependence import correlation
+from shrinkage.core.ranks.knots import knots_for
+from shrinkage.core.ranks.ranking import Contest, Ranking, equalised, rank
+from shrinkage.schema.options import Options
+
+Columns = dict[str, FloatArray]
+
+
+def posterior_of(placed: Placed, options: Options) -> Posterior:
+    threshold = log(options.threshold / (1 - options.threshold)) if options.threshold else 0.0
+    wanted = Wanted(options.level, threshold, knots_for(options.level).scores)
+    return summarise(placed.estimator, placed.given, placed.population.weights, wanted, new=not placed.fitted)
+
+
+def own_results(placed: Placed, posterior: Posterior, options: Options) -> Columns:
+    """What is said of each row without comparing it to another."""
+    expected = placed.expected_rate()
+    estimate, lower, upper = posterior.estimate, posterior.lower, posterior.upper
+    below_threshold, below_expected = posterior.prob_below_threshold, posterior.prob_below_expected
+    weight = posterior.shrinkage_weight
+    if placed.tied:
+        # Predictors that are equal at the maximum are only nearly so where the search stopped.
+        estimate = equalised(expected if placed.fitted or _is_certain(placed) else estimate, 1e-7)
+        expected = estimate if placed.fitted or _is_certain(placed) else expected
+        weight, below_expected = np.ones(len(estimate)), np.full(len(estimate), 0.5)
+        if _is_certain(placed):
+            lower = upper = estimate
+    else:
+        estimate = equalised(estimate, 1e-11) if placed.rows.trials.any() else expected
+    columns = {
+        "expected_rate": expected,
+        "estimate": estimate,
+        "lower": lower,
+        "upper": upper,
+        "shrinkage_weight": weight,
+        "prob_worse_than_expected": below_expected if options.higher_is_better else 1 - below_expected,
+    }
+    if options.threshold is not None:
+        worse = below_threshold if options.higher_is_better else 1 - below_threshold
+        if _is_certain(placed):
+            gap = options.threshold - estimate if options.higher_is_better else estimate - options.threshold
+            worse = (gap > 1e-7 * min(options.threshold, 1 - options.threshold)).astype(float)
+        columns |= {
+            "prob_worse_than_threshold": worse,
+            "flagged": ((worse > options.flag_probability) & (placed.rows.trials > 0)).astype(float),
+            "interval_crosses_threshold": ((lower < options.threshold) & (upper > options.threshold)).astype(
+                float
+            ),
+        }
+    return columns
+
+
+def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatArray) -> Columns:
+    """For each of the placed units, not rows: identical units may be ranked in different sets."""
+    options, merged, quantiles = survey.options, placed.merged, posterior.quantiles.T
+    shared = len(placed.population.weights) > 1 or placed.prior[1].any()
+    contest = Contest(
+        merit=estimate if options.higher_is_better else -estimate,
+        trials=placed.given.trials,
+        quantiles=quantiles if options.higher_is_better else -quantiles[:, ::-1],
+        correlation=partial(correlation, placed.population, placed.rows, posterior) if shared else None,
+        knots=knots_for(options.level),
+        tail=options.tail,
+        tied=placed.tied,
+        certain=_is_certain(placed),
+    )
+    count = len(placed.rows)
+    if survey.rank_sets is None:
+        entries, entry_of, copies = np.arange(count), merged.row_of, merged.copies.astype(np.int64)
+    else:
+        keys = survey.rank_sets.codes[merged.units] * count + merged.row_of
+        entries, entry_of, copies = np.unique(keys, return_inverse=True, return_counts=True)
+    ranking = rank(contest, entries % count, copies, entries // count)
+    return {name: column[entry_of] for name, column in zip(Ranking._fields, ranking, strict=True)}
+
+
+def add_percentiles(columns: Columns) -> None:
+    among = columns["ranked_among"]
+    for percentile, position in (("", ""), ("_lower", "_upper"), ("_upper", "_lower")):
+        columns["percentile" + percentile] = 100 * (among - columns["rank" + position] + 0.5) / among
+
+
+def _is_certain(placed: Placed) -> bool:
+    return placed.tied and not placed.prior[1].any()

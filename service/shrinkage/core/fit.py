@@ -1,0 +1,135 @@
+"""Fit a population to a problem's units, by maximum likelihood or in full."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from shrinkage.core.arrays import FloatArray
+from shrinkage.core.estimators.base import Given
+from shrinkage.core.newton import maximise
+from shrinkage.core.population import Population
+from shrinkage.core.problem import Problem
+from shrinkage.core.profile import profile_interval
+from shrinkage.core.propagation import restarted, settle
+from shrinkage.core.spread_nodes import integrate
+from shrinkage.core.spread_search import search
+from shrinkage.core.start import first_tree, normal_tree
+from shrinkage.core.tree import Tree
+
+_NEGLIGIBLE_WEIGHT = 1e-4
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`cavity` is the mean and variance of each row's predictor before its own counts, at each node.
+
+    `spreads` has the units' own first, then each level's. `intervals` finds the two ends for each, with
+    shape (2, n_spreads), NaN where there are none.
+    """
+
+    population: Population
+    cavity: tuple[FloatArray, FloatArray]
+    coefficients: FloatArray
+    covariance: FloatArray
+    spreads: FloatArray
+    intervals: Callable[[], FloatArray]
+    log_likelihood: Callable[[], float]
+    converged: bool
+
+    def given(self, problem: Problem) -> Given:
+        rows = problem.rows
+        return Given(rows.successes, rows.trials, *self.cavity, self.population.variances[:, :1])
+
+
+def fit(problem: Problem, level: float) -> Fit:
+    if not problem.plug_in:
+        return _in_full(problem, level)
+    return _nested_maximum(problem, level) if problem.parents else _flat_maximum(problem, level)
+
+
+def refit_at(problem: Problem, fitted: Fit, tau: float) -> Fit:
+    """The population and cavities with the spread between units held at `tau`."""
+    spreads = np.array([tau, *fitted.spreads[1:]])
+    tree = settle(normal_tree(problem, spreads[None] ** 2), 0.005).tree
+    return replace(fitted, population=tree.population, cavity=tree.cavity(), spreads=spreads)
+
+
+def _flat_maximum(problem: Problem, level: float) -> Fit:
+    peak = maximise(problem)
+    variances = np.array([[peak.variance]])
+    population = Population(np.ones(1), variances, peak.coefficients[None], None, [])
+    error = max(peak.variance_information, 1e-12) ** -0.5
+    return Fit(
+        population,
+        population.predict(problem.rows),
+        peak.coefficients,
+        peak.covariance,
+        np.sqrt(variances[0]),
+        lambda: _profile(Tree(problem, variances, peak.sites), peak.log_likelihood, error, level),
+        lambda: peak.log_likelihood + problem.log_constant(),
+        peak.converged,
+    )
+
+
+def _nested_maximum(problem: Problem, level: float) -> Fit:
+    # With few units a standard error is wide, and the spreads are wanted to a few thousandths.
+    errors = min(0.05, 0.001 * problem.units**0.5)
+    peak = search(first_tree(problem), problem.free, errors=errors, tolerance=0.02)
+    final = settle(peak.sweep.moved_to(peak.variances[None]), 0.003)
+    tree, height = final.tree, float(final.log_evidence()[0])
+    error = float(np.linalg.inv(peak.information[problem.free][:, problem.free])[0, 0]) ** 0.5
+    return Fit(
+        tree.population,
+        tree.cavity(),
+        tree.population.coefficients[0],
+        tree.root[0].T @ tree.root[0],
+        np.sqrt(peak.variances),
+        lambda: _profile(tree, height, error, level),
+        lambda: height + problem.log_constant(),
+        peak.converged,
+    )
+
+
+def _profile(tree: Tree, height: float, error: float, level: float) -> FloatArray:
+    ends = np.full((2, tree.variances.shape[1]), np.nan)
+    ends[:, 0] = profile_interval(tree, height, error, -float(ndtri((1 - level) / 2)))
+    return ends
+
+
+def _in_full(problem: Problem, level: float) -> Fit:
+    # The nodes of a small problem find their own centre, so its peak need only be rough.
+    small = problem.units <= 200 and not problem.parents
+    peak = search(
+        first_tree(problem), problem.free, errors=1.0 if small else 0.3, tolerance=0.3 if small else 0.05
+    )
+    nodes = integrate(peak, np.array([(1 - level) / 2, 0.5, (1 + level) / 2]).clip(1e-9, 1 - 1e-9))
+    kept = np.flatnonzero(nodes.weights > _NEGLIGIBLE_WEIGHT)
+    tree = nodes.sweep.tree
+    population = tree.population.at(kept, nodes.weights[kept] / nodes.weights[kept].sum())
+    coefficients, covariance = population.coefficient_moments()
+    quantiles = np.zeros((3, len(peak.variances)))
+    quantiles[:, problem.free] = nodes.quantiles
+    mean, variance = tree.cavity()
+
+    def log_likelihood() -> float:
+        variances = quantiles[1:2] ** 2
+        if problem.parents:
+            held = replace(problem, plug_in=True, held=coefficients)
+            height = settle(restarted(held, variances, peak.sweep), 0.02).log_evidence()[0]
+        else:
+            evidence = problem.evidence(coefficients @ problem.rows.columns, np.zeros(1), variances[0])
+            height = evidence.log_likelihood @ problem.rows.copies
+        return float(height) + problem.log_constant()
+
+    return Fit(
+        population,
+        (mean[kept], variance[kept]),
+        coefficients,
+        covariance,
+        quantiles[1],
+        lambda: quantiles[::2],
+        log_likelihood,
+        peak.converged,
+    )

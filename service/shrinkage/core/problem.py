@@ -1,0 +1,88 @@
+"""What is fitted: counts, a design matrix and a tree of groups."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.core.blocks import in_blocks
+from shrinkage.core.estimators.base import Estimator, Evidence, Given
+
+# Under maximum likelihood this much of the prior stays, so that a coefficient with no maximum is finite.
+_RIDGE = 1e-7
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Distinct units, each standing for `copies` identical ones, sorted by group.
+
+    `columns` has shape (n_coefficients, n_rows), and its first row is all ones. `groups` has shape
+    (n_levels, n_rows), outermost first, and numbers each level's groups from 0.
+    """
+
+    successes: FloatArray
+    trials: FloatArray
+    copies: FloatArray
+    columns: FloatArray
+    groups: IntArray
+
+    def __len__(self) -> int:
+        return len(self.trials)
+
+    def take(self, index: IntArray) -> "Rows":
+        return Rows(*(array[..., index] for array in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`parents[level][group]` is the group one level out, or 0 at the outermost level.
+
+    Coefficients have a normal prior with mean 0 and `prior_precision`. With `plug_in` they are maximised
+    instead of integrated over, unless they are `held` at given values.
+    """
+
+    estimator: Estimator
+    rows: Rows
+    parents: list[IntArray]
+    prior_precision: FloatArray
+    plug_in: bool
+    held: FloatArray | None = None
+
+    @cached_property
+    def penalty(self) -> FloatArray:
+        return _RIDGE * self.prior_precision if self.plug_in else self.prior_precision
+
+    @cached_property
+    def units(self) -> int:
+        return round(self.rows.copies.sum())
+
+    @cached_property
+    def first_members(self) -> list[IntArray]:
+        """For each level, where each group starts among the groups or rows that it holds."""
+        holders = [*self.parents[1:], *self.rows.groups[-1:]]
+        return [np.flatnonzero(np.diff(holder, prepend=-1)) for holder in holders]
+
+    @cached_property
+    def free(self) -> IntArray:
+        """Which variances the data can tell apart: 0 is the units' own, and 1 the outermost groups'.
+
+        A level that divides the units no further than the next one out, or all the way, has none.
+        """
+        counts = [int(self.plug_in), *map(len, self.parents)]
+        levels = (level for level in range(1, len(counts)) if counts[level - 1] < counts[level] < self.units)
+        return np.array([0, *levels])
+
+    def evidence(self, mean: FloatArray, variance: FloatArray, effect_variance: FloatArray) -> Evidence:
+        given = Given(self.rows.successes, self.rows.trials, mean, variance, effect_variance)
+        return in_blocks(self.estimator.evidence, given)
+
+    def log_constant(self) -> float:
+        return float(self.estimator.log_constant(self.rows.successes, self.rows.trials) @ self.rows.copies)
+
+    def without(self, row: int) -> Self:
+        """The same problem with one unit fewer."""
+        copies = self.rows.copies.copy()
+        copies[row] -= 1
+        return replace(self, rows=replace(self.rows, copies=copies))

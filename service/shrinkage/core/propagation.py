@@ -1,0 +1,95 @@
+"""Expectation propagation: each unit's exact likelihood against the prior that the other units imply.
+
+A unit is replaced by the normal factor that has the same effect on its predictor's mean and variance.
+Where the predictor is known, as under maximum likelihood without groups, this is Newton's method.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shrinkage.core.arrays import FloatArray
+from shrinkage.core.estimators.base import Evidence
+from shrinkage.core.problem import Problem
+from shrinkage.core.tree import Sites, Tree
+
+MOST_SWEEPS = 200
+_LONGEST_MOVE = 3.0  # in log-odds: a likelihood's tails are nearly straight, and throw the mean far
+
+
+class Sweep(NamedTuple):
+    """One update of every site. `evidence` was taken at the cavities from before it."""
+
+    tree: Tree
+    evidence: Evidence
+    cavity_mean: FloatArray
+    cavity_variance: FloatArray
+    move: FloatArray
+    damping: FloatArray
+    change: float
+
+    def log_evidence(self) -> FloatArray:
+        """The marginal log-likelihood at each node, less `Problem.log_constant`."""
+        (precision, pull), mean, variance = self.tree.sites, self.cavity_mean, self.cavity_variance
+        slope, widening = pull - precision * mean, 1 + precision * variance
+        site_integral = 0.5 * (slope * slope * variance / widening - np.log(widening) + (pull + slope) * mean)
+        value = (self.evidence.log_likelihood - site_integral) @ self.tree.problem.rows.copies
+        return value + self.tree.log_integral()
+
+    def moved_to(self, variances: FloatArray) -> Tree:
+        """The tree at other spreads, with a first guess at its sites."""
+        (precision, pull), before, after = self.tree.sites, self.tree.variances[:, :1], variances[:, :1]
+        growth = after - before
+        scale = 1 / np.maximum(1 + precision * growth, np.minimum(1, (after + 1e-12) / (before + 1e-12)))
+        slope, moved = pull - precision * self.cavity_mean, precision * scale
+        cross = self.evidence.cross * (1 + precision * self.cavity_variance) ** 2
+        # A normal likelihood only widens. A skewed one also shifts, by no more than its own width.
+        reach = np.sqrt(moved)
+        shift = np.minimum(np.maximum((cross + precision * slope) * growth * scale, -reach), reach)
+        return Tree(self.tree.problem, variances, Sites(moved, pull * scale + shift))
+
+
+def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
+    problem = tree.problem
+    mean, variance = tree.cavity()
+    evidence = problem.evidence(mean, variance, tree.variances[:, :1])
+    precision, pull = evidence.precision, evidence.pull
+    if precision.min() < 0:
+        # The beta-binomial is not log-concave. Such a site keeps its effect on the mean alone.
+        pull = pull / np.maximum(1 + np.minimum(precision, 0) * variance, 0.2)
+        precision = np.maximum(precision, 0.0)
+    sites = Sites(precision, pull + precision * mean)
+    updated = Tree(problem, tree.variances, sites)
+
+    move = updated.mean - tree.mean
+    longest = np.abs(move).max(axis=1, keepdims=True)
+    damping = _LONGEST_MOVE / np.maximum(longest, _LONGEST_MOVE)
+    if previous is not None:
+        # Sites that share a group all move at once, and can overshoot together: Aitken's step undoes that.
+        before = previous.move
+        echo = (move * before).sum(axis=1, keepdims=True) / (
+            (before * before).sum(axis=1, keepdims=True) + 1e-9
+        )
+        damping = np.minimum(damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6)), 0.1))
+        damping[damping > 0.85] = 1.0
+    widened = np.abs(updated.variance - tree.variance) / (np.sqrt(updated.variance + tree.variance) + 1e-9)
+    change = float(max(longest.max(), widened.max()))
+    if damping.min() < 1:
+        blend = Sites(*(old + damping * (new - old) for old, new in zip(tree.sites, sites, strict=True)))
+        updated = Tree(problem, tree.variances, blend)
+    return Sweep(updated, evidence, mean, variance, move, damping, change)
+
+
+def settle(tree: Tree, tolerance: float) -> Sweep:
+    """Sweep until no predictor's mean or standard deviation moves by `tolerance`, in log-odds."""
+    latest = sweep(tree)
+    for _ in range(MOST_SWEEPS):
+        if latest.change < tolerance:
+            break
+        latest = sweep(latest.tree, latest)
+    return latest
+
+
+def restarted(problem: Problem, variances: FloatArray, like: Sweep) -> Tree:
+    """A tree for a kindred problem, from the sites of this one."""
+    return Tree(problem, variances, like.moved_to(variances).sites)

@@ -1,0 +1,1 @@
+"""Rank intervals and tail probabilities, without random numbers."""

@@ -1,0 +1,151 @@
+"""Nodes and weights that integrate over the spreads, placed round the peak of their posterior.
+
+| where | rule |
+| --- | --- |
+| one spread, poorly known | the trapezoid rule, on a grid that stretches towards 0 |
+| several, and few units | importance weights on a lattice |
+| otherwise | two nodes on each axis, which match the posterior's mean and covariance |
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaincinv, ndtr
+
+from shrinkage.core.arrays import FloatArray
+from shrinkage.core.lattice import normal_points
+from shrinkage.core.propagation import Sweep, settle
+from shrinkage.core.spread_search import Peak, log_spread_information, log_spread_prior
+
+_TOLERANCE = 0.02
+_GRID = np.arange(-5.0, 6.0)
+_FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 201)
+_LATTICE = 127
+_LOG_RANGE = np.log([1e-7, 30.0])
+
+
+class Nodes(NamedTuple):
+    """`quantiles` of each free spread has shape (n_probabilities, n_free)."""
+
+    sweep: Sweep
+    weights: FloatArray
+    quantiles: FloatArray
+
+
+def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
+    problem = peak.sweep.tree.problem
+    free, rows = problem.free, len(problem.rows)
+    covariance = np.linalg.inv(log_spread_information(*peak[1:4])[free][:, free])
+    centre, errors = 0.5 * np.log(peak.variances[free]), np.sqrt(covariance.diagonal())
+    if len(free) == 1 and (problem.units <= 200 or (errors[0] > 0.1 and rows <= 20_000)):
+        return _on_grid(peak, centre[0], errors[0], probabilities)
+
+    # This square root keeps each axis close to one spread, whose skew it can then take.
+    values, vectors = np.linalg.eigh(covariance / errors / errors[:, None])
+    axes = (vectors * np.sqrt(values)) @ vectors.T * errors
+    nodes, skews = _on_axes(peak, centre, axes, probabilities)
+    if len(free) > 1 and rows <= 300 and errors.max() > 0.1:
+        return _on_lattice(peak, centre, axes, skews, probabilities)
+    return nodes
+
+
+def _evaluate(peak: Peak, log_spreads: FloatArray) -> tuple[Sweep, FloatArray]:
+    """The settled sites, and the log posterior, at each row of `log_spreads`."""
+    variances = np.zeros((len(log_spreads), len(peak.variances)))
+    variances[:, peak.sweep.tree.problem.free] = np.exp(2 * np.clip(log_spreads, *_LOG_RANGE))
+    settled = settle(peak.sweep.moved_to(variances), _TOLERANCE)
+    return settled, settled.log_evidence() + log_spread_prior(log_spreads)
+
+
+def _normalised(log_weights: FloatArray) -> FloatArray:
+    weights: FloatArray = np.exp(log_weights - log_weights.max())
+    weights /= weights.sum()
+    return weights
+
+
+def _weighted_quantiles(values: FloatArray, weights: FloatArray, probabilities: FloatArray) -> FloatArray:
+    order = values.argsort()
+    return np.interp(probabilities, weights[order].cumsum() - 0.5 * weights[order], values[order])
+
+
+def _stretch(grid: FloatArray) -> FloatArray:
+    stretched: FloatArray = 0.75 * grid + 0.5 * (1 - np.exp(-grid / 2))
+    return stretched
+
+
+@cache
+def _refinement() -> FloatArray:
+    """The matrix that takes values on the grid to the fine grid, by local cubics."""
+    matrix = np.zeros((len(_FINE_GRID), len(_GRID)))
+    for weights, point in zip(matrix, _FINE_GRID, strict=True):
+        near = np.abs(_GRID - point).argsort(kind="stable")[:4]
+        weights[near] = np.linalg.inv(np.vander(_GRID[near] - point))[-1]
+    return matrix
+
+
+def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray) -> Nodes:
+    for attempt in range(6):
+        log_spreads = centre + error * _stretch(_GRID)
+        settled, log_posterior = _evaluate(peak, log_spreads[:, None])
+        log_weights = log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
+        weights = _normalised(log_weights)
+        spills = max(weights[0], weights[-1]) > 2e-3
+        if attempt == 5 or (not spills and weights.max() < 0.55):
+            break
+        centre = float(weights @ log_spreads)
+        found = float(weights @ (log_spreads - centre) ** 2) ** 0.5
+        error = max(found, error * (1.3 if spills else 0.4))
+    # Smooth in its square root, unlike the log weights, which fall off a cliff on the right.
+    depth = np.log1p(0.2 * (log_weights.max() - log_weights))
+    fine = _normalised(-5 * np.expm1(_refinement() @ depth))
+    quantiles = _weighted_quantiles(centre + error * _stretch(_FINE_GRID), fine, probabilities)
+    return Nodes(settled, weights, np.exp(quantiles)[:, None])
+
+
+def _on_axes(
+    peak: Peak, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
+) -> tuple[Nodes, FloatArray]:
+    """Also returns the skew along each axis, as `_log_gamma` takes it."""
+    radius = len(axes) ** 0.5
+    settled, log_posterior = _evaluate(peak, centre + radius * np.concatenate([axes, -axes]))
+    above, below = log_posterior.reshape(2, -1)
+    skews = np.clip(3 * (below - above) / radius**3, -1.0, 1.0)
+    tilt = np.clip(0.5 * radius * skews, -0.9, 0.9)
+    weights = np.concatenate([1 - tilt, 1 + tilt]) / (2 * len(axes))
+    errors = np.sqrt((axes * axes).sum(axis=0))
+    own_skews = skews @ (axes / errors) ** 3
+    # Skew along the other axes moves a spread's centre more than it changes its shape.
+    shift = 0.5 * (errors * own_skews - skews @ axes)
+    quantiles = centre + shift + errors * _log_gamma(probabilities[:, None], own_skews)[0]
+    return Nodes(settled, weights, np.exp(quantiles)), skews
+
+
+def _on_lattice(
+    peak: Peak, centre: FloatArray, axes: FloatArray, skews: FloatArray, probabilities: FloatArray
+) -> Nodes:
+    """Wider than the peak suggests, and tried again where a few nodes take most of the weight."""
+    standard, log_proposal = _log_gamma(ndtr(normal_points(_LATTICE, len(axes))), 0.8 * skews)
+    log_spreads = centre + 1.2 * standard @ axes
+    for attempt in range(3):
+        settled, log_posterior = _evaluate(peak, log_spreads)
+        weights = _normalised(log_posterior - log_proposal.sum(axis=1))
+        if attempt == 2 or weights @ weights < 2.5 / _LATTICE:
+            break
+        centre = weights @ log_spreads
+        covariance = ((log_spreads - centre).T * weights) @ (log_spreads - centre) + 0.1 * axes.T @ axes
+        log_spreads = centre + (standard - standard.mean(axis=0)) @ np.linalg.cholesky(covariance).T
+    quantiles = [_weighted_quantiles(values, weights, probabilities) for values in log_spreads.T]
+    return Nodes(settled, weights, np.exp(quantiles).T)
+
+
+def _log_gamma(probabilities: FloatArray, skew: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Quantiles of the density exp((k x - exp(k x)) / k**2), k = `skew`, and its logarithm there.
+
+    It has its peak at 0 with curvature 1, and is the normal as k goes to 0. A log spread has just this
+    shape under the prior alone, where there is no spread, and where each unit is known exactly.
+    """
+    skew = np.copysign(np.maximum(np.abs(skew), 1e-3), skew)
+    shape = skew**-2
+    ratio = gammaincinv(shape, np.where(skew > 0, probabilities, 1 - probabilities)) / shape
+    return np.log(ratio) / skew, shape * (np.log(ratio) - ratio + 1)
