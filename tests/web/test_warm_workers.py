@@ -16,7 +16,7 @@ bodies = [(sections(200), ""), *((r.read(), r.headers["content-type"]) for r in 
 rehearse()
 loaded = set(sys.modules)
 for name, operation in OPERATIONS.items():
-    for output in operation.writers:
+    for output in operation.formats:
         for body in bodies:
             run(name, *body, output, Limits())
 print(*(module for module in set(sys.modules) - loaded if not module.startswith("encodings.")))

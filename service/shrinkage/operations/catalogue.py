@@ -1,6 +1,6 @@
 """What can be computed, and the formats in which each result can be written."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from shrinkage.analysis.results import Results
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.limits import Limits
 from shrinkage.operations.json_output import write_json
+from shrinkage.report.document import write_report
 from shrinkage.report.plots import funnel_svg, ranks_svg, shrinkage_svg
 from shrinkage.schema.options import Options
 
@@ -21,8 +22,16 @@ Found = TypeVar("Found", bound=Results)
 
 @dataclass(frozen=True)
 class Operation(Generic[Found]):
+    """`others` serve the formats that need another analysis."""
+
     analyse: Callable[[Dataset, Options, Limits, Stopwatch], Found]
     writers: Mapping[str, Callable[[Found], bytes]]
+    others: Sequence["Operation[Any]"] = ()
+
+    @property
+    def formats(self) -> dict[str, "Operation[Any]"]:
+        """Every format, with the operation that writes it."""
+        return {output: operation for operation in (self, *self.others) for output in operation.writers}
 
 
 def write_csv(results: Results) -> bytes:
@@ -49,7 +58,7 @@ TABLE_WRITERS: dict[str, Callable[[Results], bytes]] = {
 
 # Keyed by the path after /v1/. A plot is an analysis whose one writer is "svg".
 OPERATIONS: dict[str, Operation[Any]] = {
-    "estimates": Operation(estimate, TABLE_WRITERS),
+    "estimates": Operation(estimate, TABLE_WRITERS, [Operation(funnel, {"html": write_report})]),
     "comparisons": Operation(compare, TABLE_WRITERS),
     "funnel": Operation(funnel, {**TABLE_WRITERS, "json": write_funnel_json}),
     "plots/funnel": Operation(funnel, {"svg": lambda results: funnel_svg(results).encode()}),

@@ -51,9 +51,10 @@ def _compute(name: str, body: bytes, content_type: str, output: str, limits: Lim
         raise InvalidInput.at(
             "path", f"There is no operation {show(name)}. {suggest(name, list(OPERATIONS))}"
         )
-    if output not in operation.writers:
-        fix = suggest(output, list(operation.writers))
+    if output not in operation.formats:
+        fix = suggest(output, list(operation.formats))
         raise InvalidInput.at("format", f"There is no format {show(output)} for {name}. {fix}")
+    operation = operation.formats[output]
 
     if is_upload(content_type):
         from shrinkage.tables.upload import read_upload

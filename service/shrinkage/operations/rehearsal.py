@@ -17,7 +17,7 @@ _UPLOAD = b'--x\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n
 def rehearse() -> None:
     clinics = example_request("clinics")
     for name, operation in OPERATIONS.items():
-        for output in operation.writers:
+        for output in operation.formats:
             _run_json(name, clinics, output)
     for method in get_args(Method):
         _run_json("estimates", clinics | {"method": method, "uncertainty": "plug_in"}, "json")

@@ -1,0 +1,155 @@
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from shrinkage.analysis.examples import example_request
+from shrinkage.report.policy import REPORT_POLICY
+from tests.report.reports import HOSTILE, answer, named, report, section, table, units, words
+
+COLLEGE = example_request("college")
+MIXED = [(3, 10), (71, 84), (17, 41), (8, 8), (20, 100), (55, 70), (11, 24)]
+
+
+@pytest.fixture(scope="module")
+def college():
+    return report(COLLEGE)
+
+
+def test_the_report_is_served_by_format_or_accept_under_its_own_policy(client):
+    by_format = client.post("/v1/estimates?format=html", json=COLLEGE)
+    by_accept = client.post("/v1/estimates", json=COLLEGE, headers={"Accept": "text/html"})
+    assert by_format.headers["content-type"] == "text/html; charset=utf-8"
+    assert by_format.headers["content-security-policy"] == REPORT_POLICY
+    assert "unsafe" not in REPORT_POLICY
+    assert by_accept.text == by_format.text
+
+
+def test_it_opens_with_plain_words_and_closes_with_the_small_print(college):
+    order = ["summary", "funnel", "flags", "ranks", "shrinkage", "table", "method", "warnings", "skipped"]
+    assert re.findall(r'<section id="(\w+)"', college) == order
+    assert college.count("<figure") == 3
+
+
+def test_it_refers_to_nothing_outside_itself(college):
+    assert all(url.startswith(("#", "data:")) for url in re.findall(r'(?:src|href)="([^"]*)"', college))
+    assert not re.search(r"url\((?!#)|@import", college)
+
+
+def test_the_table_has_the_numbers_of_the_json_in_the_same_order(college):
+    for row, unit in zip(table(college), answer(COLLEGE)["units"], strict=True):
+        assert row["Unit"] == unit["id"]
+        shown = re.findall(r"[\d.]+", " ".join([row["Raw rate"], row["Estimate"], row["90% interval"]]))
+        wanted = [100 * unit[name] for name in ("raw_rate", "estimate", "lower", "upper")]
+        assert list(map(float, shown)) == pytest.approx(wanted, abs=0.0501)
+        assert row["Rank (could be)"] == "{rank} ({rank_lower}\N{EN DASH}{rank_upper}) of 640".format(**unit)
+
+
+def test_clear_flags_stand_apart_from_those_whose_interval_crosses(college):
+    results = answer(COLLEGE | {"include": ["explanation"]})
+    flags = section(college, "flags")
+    for crosses, part in zip([False, True], flags.split('<div class="doubtful">'), strict=True):
+        listed = {words(name): words(why) for name, why in re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", part)}
+        assert listed
+        assert listed == {
+            unit["id"]: unit["explanation"]
+            for unit in results["units"]
+            if unit["flagged"] and unit["interval_crosses_threshold"] == crosses
+        }
+    (fit,) = results["fits"]
+    assert f"Of the {fit['flagged']} flags, about {fit['expected_false_flags']:.0f} " in words(flags)
+
+
+def test_a_flag_on_the_good_side_of_the_threshold_is_not_called_clear():
+    rows = table(report({"units": units(*MIXED), "threshold": 0.6, "flag_probability": 0.0001}))
+    assert rows[4]["Note"] == "Flag: clear"
+    assert rows[5]["Note"] == "Flag: look"
+
+
+def test_the_funnel_sets_what_it_found_beside_what_chance_would_give(college):
+    zones = [unit["zone_chance"] for unit in answer(COLLEGE, operation="funnel")["units"]]
+    said = re.search(r"would put about (\d+) outside .*? there are (\d+)", words(section(college, "funnel")))
+    assert 0.02 * 640 < int(said[1]) <= 0.05 * 640  # whole counts keep it under 5%
+    assert int(said[2]) == 640 - zones.count("within")
+
+
+def test_without_a_threshold_nothing_is_flagged():
+    html = report({"units": units(*MIXED)})
+    assert "No threshold was set" in section(html, "flags")
+    assert "Risk of being among the worst" in table(html)[0]
+    assert "Note" not in table(html)[0]
+
+
+def test_lower_is_better_turns_the_words_round():
+    html = report({"units": units(*MIXED), "threshold": 0.625, "higher_is_better": False})
+    assert "likely to be above 62.5%" in words(section(html, "flags"))
+    high = table(html)[1]
+    assert (high["Events"], high["Risk of being above 62.5%"], high["Note"]) == ("71", ">99%", "Flag: clear")
+
+
+def test_nothing_in_the_report_depends_on_a_hidden_units_successes():
+    none, every = (
+        report({"units": units(*MIXED, (successes, 4)), "threshold": 0.6, "hide_below": 5})
+        for successes in (0, 4)
+    )
+    assert none == every
+    filled = {heading for heading, cell in table(none)[-1].items() if cell}
+    assert filled == {"Unit", "Trials", "Expected rate", "Note"}
+    assert "1 unit hidden for having fewer than 5 trials" in words(none)
+
+
+def test_cohorts_that_cannot_be_fitted_and_empty_units_are_accounted_for():
+    request = {"units": units(*MIXED, (0, 0), cohort="May") + units((3, 9), cohort="June")}
+    html = report(request)
+    assert [(row["Cohort"], row["Note"]) for row in table(html)[-2:]] == [
+        ("May", "No trials"),
+        ("June", "No estimate"),
+    ]
+    warnings = answer(request)["warnings"]
+    assert warnings
+    assert all(warning["message"] in words(section(html, "warnings")) for warning in warnings)
+
+
+@pytest.mark.parametrize("method", ["logit_normal", "beta_binomial", "fay_herriot"])
+@pytest.mark.parametrize("uncertainty", ["full", "plug_in"])
+def test_groups_and_ranks_within_them_are_named(method, uncertainty):
+    request = {"groups": ["level"], "rank_within": "mode", "method": method, "uncertainty": uncertainty}
+    html = report({"units": COLLEGE["units"][:60], **request})
+    assert "Spread by “level”" in section(html, "method")
+    assert {row["mode"] for row in table(html)} == {"day", "evening"}
+
+
+def test_one_unit_scored_by_a_stored_model_has_no_rank():
+    model = {"version": 1, "method": "fay_herriot", "coefficients": {"intercept": -0.786}, "tau": 0.8}
+    html = report({"units": units((3, 10)), "model": model})
+    assert "stored model" in section(html, "method")
+    assert "Rank (could be)" not in table(html)[0]
+
+
+def test_rare_events_get_the_decimals_that_they_need():
+    rows = table(report({"units": units((3, 10**5), (12, 10**5), (7, 10**5), (0, 10**5))}))
+    assert [row["Raw rate"] for row in rows] == ["0.0030%", "0.0120%", "0.0070%", "0.0000%"]
+
+
+def test_no_awkward_input_leaves_a_hole_in_the_words(pytestconfig):
+    refused = {"duplicate_ids", "fractional_successes", "missing_covariate", "one_unit"}
+    refused |= {"successes_exceed_trials"}
+    cases = sorted((pytestconfig.rootpath / "tests/data/edge-cases").glob("*.json"))
+    assert len(cases) > len(refused)
+    for case in (case for case in cases if case.stem not in refused):
+        html = report(json.loads(case.read_text()) | {"threshold": 0.5})
+        text = words(html[html.index("<main>") : html.index("</main>")])
+        assert not re.search(r"\b(nan|inf|None(?!\.))\b", text), case.stem
+
+
+def test_users_text_stays_text():
+    ids = [*HOSTILE, "bell\x07", "nul\x00", "esc\x1b[0m"]
+    marked = [unit | {"cohort": HOSTILE[0], "labels": {HOSTILE[3]: unit["id"]}} for unit in named(ids)]
+    html = report({"units": marked, "threshold": 0.5})
+    assert [row["Unit"] for row in table(html)][: len(HOSTILE)] == HOSTILE
+    assert html.count("<script") == html.count("</script") == 2
+    assert "<img" not in html
+    assert not re.search(r"[\x00-\x09\x0b-\x1f]", html)
+    for plot in re.findall(r"<figure[^>]*>(.*?)</figure>", html, re.S):
+        assert ElementTree.fromstring(plot).tag.endswith("svg")
