@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, ndtri
 
 from shrinkage.core.funnel.limits import limit_rates, share_outside
 from shrinkage.core.funnel.tails import known_rate, score_below
@@ -99,7 +99,8 @@ def test_a_count_is_beyond_a_limit_exactly_when_its_zone_says_so(trials, mean, v
     )
     limits = limit_rates(np.array([float(trials)]), population(1, mean, variance, prior_trials))
     by_limits = (successes / trials > limits[2:]).sum(axis=0) - (successes / trials < limits[:2]).sum(axis=0)
-    is_clear = (np.abs(verdict.p / 0.05 - 1) > 0.002) & (np.abs(verdict.p / 0.002 - 1) > 0.002)
+    # Limits are for drawing, and come from the rough tails: good to 0.02 in the normal score.
+    is_clear = (np.abs(ndtri(verdict.p / 2) - ndtri([[0.025], [0.001]])) > 0.02).all(axis=0)
     assert by_limits[is_clear].tolist() == verdict.band[is_clear].tolist()
 
 

@@ -184,8 +184,12 @@ class ComparisonFit(CohortRow):
 
 
 class FunnelCurves(BaseModel):
-    """One yardstick's limits at each of the panel's `trials`. No count passes a limit of 0 or 1."""
+    """One yardstick's limits as curves. No count passes a limit of 0 or 1."""
 
+    trials: list[Annotated[int, Field(ge=1)]] = Field(
+        description="The trials at which the limits are given, rising. Join them by straight lines on a log "
+        "scale of trials."
+    )
     lower_998: list[Share] = Field(description="The lower 99.8% limit.")
     lower_95: list[Share] = Field(description="The lower 95% limit.")
     upper_95: list[Share] = Field(description="The upper 95% limit.")
@@ -211,10 +215,6 @@ class FunnelPanel(BaseModel):
     expected_rate: Share = Field(description="The expected rate of the typical unit, whose limits these are.")
     units: list[Annotated[int, Field(ge=0)]] = Field(
         description="The positions of the panel's units in the response's `units`, counted from 0."
-    )
-    trials: list[Annotated[int, Field(ge=1)]] = Field(
-        description="The trials at which the limits are given, rising. Join them by straight lines on a log "
-        "scale of trials."
     )
     chance: FunnelCurves = Field(description="The limits of chance alone.")
     peers: FunnelCurves = Field(description="The limits of chance and the real spread between units.")

@@ -83,10 +83,25 @@ def limits_field(results: FunnelResults) -> list[dict[str, Any]]:
         band = yardstick.verdict.band
         for entry, panel, curves in zip(entries, panels, curves_of(results, panels, name), strict=True):
             rates = keep_in_band(curves.rates, curves.at(trials[panel.units]), band[panel.units], 0.0)
-            limits = curves.limits.clip(0, 1)
-            entry["trials"] = curves.trials.astype(np.int64)
-            entry[name] = {**dict(zip(LIMIT_NAMES, limits, strict=True)), "rates": rates.clip(0, 1)}
+            knots, limits = _as_rates(curves)
+            entry[name] = {
+                "trials": knots,
+                **dict(zip(LIMIT_NAMES, limits, strict=True)),
+                "rates": rates.clip(0, 1),
+            }
     return entries
+
+
+def _as_rates(curves: Curves) -> tuple[IntArray, FloatArray]:
+    """Hold the limits between 0 and 1, with a knot on each side of every corner that this makes."""
+    excess = curves.limits - curves.limits.clip(0, 1)
+    limit, before = np.nonzero((excess[:, 1:] == 0) != (excess[:, :-1] == 0))
+    start, end = curves.limits[limit, before], curves.limits[limit, before + 1]
+    edge = excess[limit, before] + excess[limit, before + 1] > 0
+    ratio = curves.trials[before + 1] / curves.trials[before]
+    corners = curves.trials[before] * ratio ** ((edge - start) / (end - start))
+    knots = np.unique(np.concatenate([curves.trials, np.floor(corners), np.ceil(corners)]))
+    return knots.astype(np.int64), curves.at(knots).clip(0, 1)
 
 
 def _knots(trials: FloatArray, most: int) -> FloatArray:

@@ -22,7 +22,7 @@ from shrinkage.schema.response import Zone
 ZONES: tuple[Zone, ...] = get_args(Zone)  # from worst to best
 
 _FROM_ESTIMATES = ("id", "cohort", "trials", "raw_rate", "expected_rate")
-_SAMPLED_UNITS = 48
+_SAMPLED_UNITS = 40
 
 
 class Yardstick(NamedTuple):

@@ -30,13 +30,17 @@ def limit_rates(trials: FloatArray, peers: Peers) -> FloatArray:
 def share_outside(trials: FloatArray, peers: Peers) -> FloatArray:
     """How often a unit falls outside its 95% and its 99.8% limits, with shape (2, n_units).
 
-    Counts are whole, so this is less than 5% and 0.2%, and much less for small units.
+    Counts are whole, so this is less than 5% and 0.2%, and much less for small units. How much less hardly
+    depends on the uncertainty in the spread, so the likeliest node stands for them all.
     """
+    likeliest = peers.weights.argmax(axis=0)[None]
+    peers = Peers._make(None if part is None else np.take_along_axis(part, likeliest, 0) for part in peers)
+    peers = peers._replace(weights=np.ones(likeliest.shape))
     limits = limit_rates(trials, peers) * trials
     counts = np.concatenate([np.ceil(limits[:2]), np.floor(limits[2:]) + 1])
     limit, unit = np.nonzero((counts >= 1) & (counts <= trials))
     shares = np.zeros(counts.shape)
-    scores = score_below(counts[limit, unit], trials[unit], select(peers, unit))
+    scores = score_below(counts[limit, unit], trials[unit], select(peers, unit), rough=True)
     shares[limit, unit] = ndtr(np.where(limit < 2, scores, -scores))
     return np.array([shares[1] + shares[2], shares[0] + shares[3]])
 
@@ -54,7 +58,8 @@ def _counts_at(scores: FloatArray, trials: FloatArray, peers: Peers) -> FloatArr
     last_at, last_miss = np.full((2, len(unit)), np.nan)
     for tolerance in _TOLERANCES:
         at = log_odds[live]
-        miss = score_below(total[live] * expit(at), total[live] - 1, select(peers, unit[live])) - target[live]
+        miss = score_below(total[live] * expit(at), total[live] - 1, select(peers, unit[live]), rough=True)
+        miss -= target[live]
         low[live], high[live] = np.where(miss < 0, at, low[live]), np.where(miss > 0, at, high[live])
         secant = (miss - last_miss[live]) / (at - last_at[live])
         slope[live] = np.where(secant > 0, secant, slope[live])

@@ -18,13 +18,14 @@ from shrinkage.core.peers import Peers
 
 _BLOCK = 2048
 _NO_VARIANCE = 1e-18  # beside 4e-9, the least that a billion trials leave
+_POINTS, _ROUGH_POINTS = 5, 3
+_SLIGHT = {_POINTS: 0.04, _ROUGH_POINTS: 0.15}  # the predictor's variance, as a share of the rest
 _LARGE_SHAPE = 300.0
 _MOST_LOG_ODDS = 60.0
 
 
 def select(peers: Peers, units: IntArray) -> Peers:
-    prior_trials = None if peers.prior_trials is None else peers.prior_trials[:, units]
-    return Peers(*(column[:, units] for column in peers[:4]), prior_trials)  # type: ignore[call-arg]
+    return Peers._make(None if part is None else part[:, units] for part in peers)
 
 
 def known_rate(rate: FloatArray) -> Peers:
@@ -34,8 +35,11 @@ def known_rate(rate: FloatArray) -> Peers:
     return Peers(nothing + 1, log_odds[None], nothing, nothing, None)
 
 
-def score_below(count: FloatArray, trials: FloatArray, peers: Peers) -> FloatArray:
-    """The normal score of P(successes < count), for 0 < count < trials + 1. Shapes are (n_units,)."""
+def score_below(count: FloatArray, trials: FloatArray, peers: Peers, *, rough: bool = False) -> FloatArray:
+    """The normal score of P(successes < count), for 0 < count < trials + 1. Shapes are (n_units,).
+
+    `rough` is quicker and good enough to draw. A known rate gives the same score either way.
+    """
     tail: Callable[..., FloatArray]
     if peers.prior_trials is None:
         tail, population = _logit_normal, [peers.mean, peers.variance + peers.effect_variance]
@@ -45,48 +49,66 @@ def score_below(count: FloatArray, trials: FloatArray, peers: Peers) -> FloatArr
     nodes, units = np.nonzero(peers.weights)
     for rows in slices(len(units), _BLOCK):
         unit, at = units[rows], (nodes[rows], units[rows])
-        scores[at] = tail(count[unit], trials[unit] + 1 - count[unit], *(part[at] for part in population))
+        scores[at] = tail(
+            _ROUGH_POINTS if rough else _POINTS,
+            count[unit],
+            trials[unit] + 1 - count[unit],
+            *(part[at] for part in population),
+        )
     return _mix(peers.weights, scores)
 
 
-def _logit_normal(up: FloatArray, down: FloatArray, mean: FloatArray, variance: FloatArray) -> FloatArray:
+def _logit_normal(
+    points: int, up: FloatArray, down: FloatArray, mean: FloatArray, variance: FloatArray
+) -> FloatArray:
     """The score of P(logit Beta(up, down) > Normal(mean, variance))."""
     if variance.max() <= _NO_VARIANCE:
         return _beta_score(down, up, -mean)
-    log_odds, own = _meeting_points(up, down, mean, variance, 5)
+    log_odds, own = _meeting_points(up, down, mean, variance, points)
     return _score_under(own, _beta_score(down, up, -log_odds))
 
 
 def _beta_binomial(
-    up: FloatArray, down: FloatArray, mean: FloatArray, variance: FloatArray, prior_trials: FloatArray
+    points: int,
+    up: FloatArray,
+    down: FloatArray,
+    mean: FloatArray,
+    variance: FloatArray,
+    prior_trials: FloatArray,
 ) -> FloatArray:
     """As `_logit_normal`, but the rate is a beta worth `prior_trials` about the normal variable's rate."""
     trials = up + down - 1
     prior_trials = np.minimum(prior_trials, 1e6 * trials)  # as good as infinite
-    if variance.max() <= _NO_VARIANCE:
-        return _two_betas(up, down, mean, prior_trials)
-    # To place the nodes, the count is a binomial one of fewer trials.
-    worth = (prior_trials + 1) / (prior_trials + trials)
+    worth = (prior_trials + 1) / (prior_trials + trials)  # of a trial, beside a binomial one
     fewer_up, fewer_down = (up - 0.5) * worth + 0.5, (down - 0.5) * worth + 0.5
-    share = variance * fewer_up * fewer_down / (fewer_up + fewer_down)
+    rate = expit(mean)
+    slope = rate * (1 - rate)
+    share = variance * np.maximum(fewer_up * fewer_down / (fewer_up + fewer_down), trials * worth * slope)
+    share *= 1 + (np.log(up / down) - mean) ** 2  # far out, it matters more
+
     scores = np.empty(len(up))
-    for count, chosen in ((3, share < 0.05), (5, share >= 0.05)):
-        if chosen.any():
-            predictor, own = _meeting_points(
-                fewer_up[chosen], fewer_down[chosen], mean[chosen], variance[chosen], count
-            )
-            given = _two_betas(up[chosen], down[chosen], predictor, prior_trials[chosen])
-            scores[chosen] = _score_under(own, given)
+    if (slight := share < _SLIGHT[points]).any():
+        # A wider beta, with the same mean and variance, stands in for a predictor that is nearly known.
+        wider = (prior_trials + 1) / (1 + variance * slope * prior_trials) - 1
+        moved = mean + variance * (0.5 - rate)
+        scores[slight] = _two_betas(points, *(part[slight] for part in (up, down, moved, wider)))
+    if (rest := ~slight).any():
+        predictor, own = _meeting_points(fewer_up[rest], fewer_down[rest], mean[rest], variance[rest], points)
+        scores[rest] = _score_under(
+            own, _two_betas(points, up[rest], down[rest], predictor, prior_trials[rest])
+        )
     return scores
 
 
-def _two_betas(up: FloatArray, down: FloatArray, mean: FloatArray, prior_trials: FloatArray) -> FloatArray:
+def _two_betas(
+    points: int, up: FloatArray, down: FloatArray, mean: FloatArray, prior_trials: FloatArray
+) -> FloatArray:
     """The score of P(Beta(up, down) > the beta worth `prior_trials` about expit(mean))."""
     mean = np.clip(mean, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
     prior_up, prior_down = prior_trials * expit(mean), prior_trials * expit(-mean)
     both_up, both_down = up + prior_up, down + prior_down
     deviation = np.sqrt(1 / both_up + 1 / both_down)
-    log_odds = np.log(both_up / both_down) + np.multiply.outer(hermite_rule(5).nodes, deviation)
+    log_odds = np.log(both_up / both_down) + np.multiply.outer(hermite_rule(points).nodes, deviation)
     return _score_under(_beta_score(prior_up, prior_down, log_odds), _beta_score(down, up, -log_odds))
 
 

@@ -126,7 +126,9 @@ def spread(places: FloatArray, gap: float, low: float, high: float) -> FloatArra
     return moved
 
 
-def axes(frame: Frame, x_ticks: Ticks, x_title: str, y_ticks: Ticks, y_title: str) -> str:
+def axes(
+    frame: Frame, x_ticks: Ticks, x_title: str, y_ticks: Ticks, y_title: str, margin: float = MARGIN
+) -> str:
     left, top, right, bottom = frame
     grid = [f"M{left:g} {y:.1f}H{right:g}" for y, _ in y_ticks]
     if not y_ticks:
@@ -134,11 +136,8 @@ def axes(frame: Frame, x_ticks: Ticks, x_title: str, y_ticks: Ticks, y_title: st
     marks = "".join(f"M{x:.1f} {bottom:g}v4" for x, _ in x_ticks)
     middle = (top + bottom) / 2
     titles = [text((left + right) / 2, bottom + (34 if x_ticks else 20), x_title, font_size=12)]
-    if y_title:
-        beside = max(left - MARGIN + 10, left - 18 - max(width_of(label, 11) for _, label in y_ticks))
-        titles.append(
-            text(0, 0, y_title, font_size=12, transform=f"translate({beside:g} {middle:g})rotate(-90)")
-        )
+    beside = left - min(margin - 14, 18 + max((width_of(label, 11) for _, label in y_ticks), default=margin))
+    titles.append(text(0, 0, y_title, font_size=12, transform=f"translate({beside:g} {middle:g})rotate(-90)"))
     return "".join(
         [
             element("path", d="".join(grid), stroke=NEUTRAL, stroke_opacity=0.2),

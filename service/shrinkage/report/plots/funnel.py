@@ -134,7 +134,7 @@ def _units(
             "tooltips; the rest are dots, darker where there are more."
         )
     named = furthest[: len(titles)]
-    labelled = furthest[: size if size <= 12 and room > 0.5 else min(np.count_nonzero(band), round(8 * room))]
+    labelled = furthest if size <= 12 and room > 0.5 else _outliers(furthest, band, round(8 * room))
     ids = [results.dataset.ids[unit] for unit in panel.units[labelled]]
     expected = points(layout.knots, layout.expected.clip(frame.top, frame.bottom))
     return "".join(
@@ -146,6 +146,14 @@ def _units(
             place_labels(frame, ids, x[labelled], y[labelled], (x, y)),
         ]
     )
+
+
+def _outliers(furthest: IntArray, band: IntArray, most: int) -> IntArray:
+    """The units to name: those furthest out, with a share for each side that has any."""
+    outside: IntArray = furthest[band[furthest] != 0]
+    is_high = band[outside] > 0
+    turn = np.where(is_high, is_high.cumsum(), (~is_high).cumsum())
+    return outside[np.argsort(turn > most / 4, kind="stable")[:most]]
 
 
 def _describe(results: FunnelResults, yardstick: str, units: IntArray) -> list[str]:

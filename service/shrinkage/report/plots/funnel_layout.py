@@ -57,12 +57,15 @@ def limits_by_panel(results: FunnelResults, panels: list[Panel], yardstick: str)
 
 def shared_scale(results: FunnelResults, panel: Panel, pair: list[Curves], frame: Frame) -> Scale:
     """One scale for both yardsticks. It holds the units and the narrow end of each funnel."""
-    shown = [curves.rates for curves in pair]
-    for curves in pair:
-        limits = curves.limits if has_own_limits(panel) else curves.limits[:, -1:]
-        shown.append(limits.ravel().clip(0, 1))
+    rates = np.concatenate([curves.rates for curves in pair])
+    limits = np.hstack([curves.limits if has_own_limits(panel) else curves.limits[:, -1:] for curves in pair])
+    limits = limits.clip(0, 1)
+    shown = np.concatenate([rates, limits[1], limits[2]])
+    # A distant 99.8% limit would squash the units into a corner.
+    reach = 0.3 * np.ptp(shown)
+    shown = np.concatenate([shown, limits[(limits > shown.min() - reach) & (limits < shown.max() + reach)]])
     origin = results.units.numbers("expected_rate")[panel.typical] if is_adjusted(panel) else 0.0
-    return rate_scale(np.concatenate(shown) - origin, frame)
+    return rate_scale(shown - origin, frame)
 
 
 def lay_out(
@@ -77,14 +80,14 @@ def lay_out(
         knots = axis.x[order].round(1)
         if panel.is_mixed or not axis.scale:
             # These limits follow no curve, so each is level for a little way either side of its unit.
-            reach = 0.35 * np.diff(knots).min(initial=60.0)
+            reach = 0.35 * np.diff(knots).min(initial=26.0)
             order, knots = np.repeat(order, 2), np.add.outer(knots, [-reach, reach]).ravel()
+        order, knots = np.pad(order, 1, "edge"), np.concatenate([[frame.left], knots, [frame.right]])
         limits, centre = curves.limits[:, order], expected[panel.units][order]
     else:
         limits = curves.limits if axis.scale else curves.limits[:, [0, 0]]
         knots = axis.scale(np.log10(curves.trials)) if axis.scale else axis.x[[0, -1]]
         centre = np.full(len(knots), expected[panel.typical])
-    if not has_own_limits(panel):
         knots, limits, centre = (_to_the_frame(line, knots, frame) for line in (knots, limits, centre))
 
     # Heights, unlike pixels, rise with the rate. With a billion trials the lines would all coincide.

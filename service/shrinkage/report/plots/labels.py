@@ -8,6 +8,7 @@ from shrinkage.report.plots.svg import MUTED, PAPER, element, shorten, text, wid
 
 _SIZE, _HEIGHT, _CELL = 11, 14, 4
 _BESIDE = 8
+_DEAREST = 115  # past the first two, a name is not worth hiding more than two or three marks for
 # Right and left first, then above, below and the corners, each at four distances.
 _TURNS = np.tile(np.radians([0, 180, 270, 90, 320, 40, 220, 140]), 4)
 _DISTANCE = np.repeat([_BESIDE, 20, 34, 50], 8)
@@ -23,7 +24,8 @@ def place_labels(
         return ""
     crowd = _Crowd(frame, *marks)
     taken = np.empty((0, 4))
-    labels, leaders = [], []
+    labels: list[str] = []
+    leaders = []
     for name, point_x, point_y in zip(names, x.tolist(), y.tolist(), strict=True):
         short = shorten(name, _SIZE, min(150, (frame.right - frame.left) / 2.5))
         width = width_of(short, _SIZE) + 2
@@ -37,10 +39,10 @@ def place_labels(
         is_free &= ~_overlaps(taken, left, top, right, bottom)
         path_x, path_y = point_x + _LEADER * _ACROSS, point_y + _LEADER * _DOWN
         is_free &= ~_overlaps(taken, *[path_x.ravel(), path_y.ravel()] * 2).reshape(path_x.shape).any(axis=0)
-        if not is_free.any():
-            continue
-        cost = 30 * np.sqrt(crowd.under(left, top, right, bottom)) + _DISTANCE
+        cost = 60 * np.sqrt(crowd.under(left, top, right, bottom)) + _DISTANCE
         best = np.where(is_free, cost, np.inf).argmin()
+        if not is_free[best] or (cost[best] > _DEAREST and len(labels) > 1):
+            continue
         taken = np.vstack([taken, [left[best], top[best], right[best], bottom[best]]])
         anchor = int(_ACROSS[best].round())
         at = left[best] + 1 + (width - 2) * (1 - anchor) / 2

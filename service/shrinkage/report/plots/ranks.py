@@ -38,9 +38,9 @@ def ranks_svg(results: Results) -> str:
         sheet.legend(_legend(results, level))
         columns, most_rows, dense_height = (1, 60, 460) if len(panels) == 1 else (2, 24, 260)
         sizes = [len(panel.units) for panel in panels]
-        heights = [float(max(size, 3) * _LINE + 12 if size <= most_rows else dense_height) for size in sizes]
+        heights = [float(max(size, 6) * _LINE + 12 if size <= most_rows else dense_height) for size in sizes]
         sample = (results.dataset.ids[unit][:60] for unit in evenly(ranked)[:200])
-        margin = min(220 / columns, max(width_of(name, 11) for name in sample)) + 44
+        margin = min(220 / columns, max(width_of(name, 11) for name in sample)) + 62
         allowance = bytes_per_unit(sum(sizes), len(panels))
         frames = sheet.grid([panel.title for panel in panels], heights, columns, margin)
         for panel, frame in zip(panels, frames, strict=True):
@@ -123,16 +123,12 @@ def _draw(
         element("path", d=diamond.join([*diamonds, ""]), fill=WORSE, stroke=INK, stroke_width=radius / 3),
     ]
     sheet.parts += [
-        axes(frame, ticks, title, [], ""),
+        axes(frame, ticks, title, [], "Units, best first", margin),
         _names(results, units[labelled], flagged[labelled], best[labelled], y[labelled], frame, margin),
         element("g", bars[0], stroke=_BAR, stroke_width=thickness, stroke_opacity=opacity),
-        element(
-            "g", bars[1], stroke=WORSE, stroke_width=thickness, stroke_opacity=opacity, data_part="flagged"
-        ),
+        element("g", bars[1], stroke=WORSE, stroke_width=thickness, data_part="flagged"),
         element("g", marks, pointer_events="none"),
     ]
-    if len(labelled) < size:
-        sheet.notes.append("Units run from the best estimate at the top to the worst at the bottom.")
 
 
 def _across(results: Results, units: IntArray, frame: Frame) -> tuple[list[FloatArray], Ticks, str]:
@@ -154,7 +150,9 @@ def _across(results: Results, units: IntArray, frame: Frame) -> tuple[list[Float
 
 def _notable(results: Results, units: IntArray, flagged: BoolArray, frame: Frame) -> IntArray:
     """The rows to name where not all can be: the two ends, and the surest flags."""
-    surest = np.argsort(-results.units.numbers("prob_worse_than_threshold")[units][::-1], kind="stable")
+    surest = np.argsort(
+        -results.units.numbers("prob_worse_than_threshold")[units][::-1].round(2), kind="stable"
+    )
     surest = len(units) - 1 - surest[: min(int(flagged.sum()), int((frame.bottom - frame.top) / 45))]
     return np.union1d(surest, [0, 1, 2, *range(len(units) - 3, len(units))])
 
@@ -179,12 +177,12 @@ def _names(
         text(
             edge - 3,
             down + 4,
-            shorten(results.dataset.ids[unit], 11, margin - 34),
+            shorten(results.dataset.ids[unit], 11, margin - 58),
             **{"fill": WORSE, "font_weight": "bold"} if is_flagged else {"fill": MUTED},
         )
         for unit, is_flagged, down in zip(units, flagged, beside, strict=True)
     )
-    lines = element("path", d=leaders, stroke=NEUTRAL, stroke_opacity=0.35, stroke_width=0.6, fill="none")
+    lines = element("path", d=leaders, stroke=NEUTRAL, stroke_opacity=0.3, stroke_width=0.4, fill="none")
     return lines + element("g", names, text_anchor="end", data_part="labels")
 
 

@@ -84,28 +84,25 @@ def _draw(
         )
 
     room = float(np.sqrt(area / max(len(rows), 1)))  # pixels between units, were they evenly spread
-    radius = round(float(np.clip(room / 11, 1.2, 3.4)), 1)
-    opacity = float(np.clip(room / 30, 0.3, 1))
+    radius = round(float(np.clip(room / 13, 1.4, 3.4)), 1)
     flagged = results.units.numbers("flagged")[units[rows]] == 1
-    paths: list[list[str]] = [[], []]
-    arrows = _arrows(x[rows], start[rows], end[rows], radius)
-    for is_flagged, arrow, title in zip(flagged.tolist(), arrows, titles, strict=True):
-        paths[is_flagged].append(f'<path d="{arrow}">{title}</path>')
+    paths: list[list[str]] = [[], [], []]
+    kinds = np.where(flagged, 2, np.arange(len(rows)) < len(labelled)).tolist()
+    for kind, arrow, title in zip(
+        kinds, _arrows(x[rows], start[rows], end[rows], radius), titles, strict=True
+    ):
+        paths[kind].append(f'<path d="{arrow}">{title}</path>')
+    groups = [
+        element("g", paths[0], stroke=BETTER, stroke_opacity=float(np.clip(room / 28, 0.35, 1))),
+        element("g", paths[1], stroke=BETTER),  # those with names
+        element("g", paths[2], stroke=WORSE, fill=WORSE),
+    ]
     along = np.linspace(start[rows], end[rows], 8)
     ids = [results.dataset.ids[unit] for unit in units[labelled]]
     sheet.parts += [
         axes(frame, axis.ticks, axis.title, scale.ticks(percent_tick, 34), "Rate"),
         element(
-            "g",
-            [
-                element("g", paths[0], stroke=BETTER, fill="none"),
-                element("g", paths[1], stroke=WORSE, fill=WORSE),
-            ],
-            pointer_events="all",
-            stroke_width=0.5 * radius,
-            stroke_opacity=opacity,
-            fill_opacity=opacity,
-            stroke_linejoin="round",
+            "g", groups, fill="none", pointer_events="all", stroke_width=0.5 * radius, stroke_linejoin="round"
         ),
         _level(frame, scale, expected, EXPECTED_LINE),
         _level(frame, scale, results.options.threshold, _THRESHOLD_LINE),

@@ -30,11 +30,12 @@ def titles_within(
 ) -> list[str]:
     """A <title> for as many of `units`, from the first, as fit in `allowance` together with their marks."""
     units = units[: int(allowance / (mark_bytes + SHORTEST_TITLE))]
-    names = (results.dataset.ids[unit] for unit in units.tolist())
-    names = (name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…" for name in names)
-    titles = [
-        f"<title>{escape(name)}: {facts}</title>" for name, facts in zip(names, describe(units), strict=True)
-    ]
+    names = [results.dataset.ids[unit] for unit in units.tolist()]
+    if max(map(len, names), default=0) > _LONGEST_NAME:
+        names = [name if len(name) <= _LONGEST_NAME else name[:_LONGEST_NAME] + "…" for name in names]
+    if escape(together := "".join(names)) != together:  # rare, and far quicker to rule out at once
+        names = list(map(escape, names))
+    titles = [f"<title>{name}: {facts}</title>" for name, facts in zip(names, describe(units), strict=True)]
     spent = np.cumsum([mark_bytes + len(title.encode()) for title in titles])
     return titles[: np.searchsorted(spent, allowance, side="right")]
 
