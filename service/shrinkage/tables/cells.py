@@ -27,7 +27,7 @@ _WITHHELD = re.compile(
 def text_of(cell: Cell) -> str:
     """The cell as a spreadsheet shows it, so that section 101 is not "101.0"."""
     if isinstance(cell, str):
-        text = cell.strip(_INVISIBLE)
+        text = cell.strip(_INVISIBLE).replace("\xa0", " ")
         # Exports write ="007" to make Excel keep the zeros.
         return text[2:-1] if text[-1:] == '"' and text.startswith('="') else text
     return f"{cell:.0f}" if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
@@ -45,8 +45,10 @@ def fold(text: str) -> str:
 
 
 def match_key(text: str) -> str:
-    """For comparing a cell with a value in the form, where 1 also finds 1.0."""
+    """For comparing a cell with a value in the form, where 1 also finds 1.0, and pass finds Pass."""
     key = fold(text)
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
     return key[:-2] if key.endswith(".0") and key[:-2].isdecimal() else key
 
 

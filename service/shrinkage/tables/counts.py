@@ -1,6 +1,7 @@
 """Successes and trials from a table with one row for each unit."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -61,26 +62,7 @@ def read_counts(ledger: Ledger, scale: RateScale | None, hide_below: int) -> Cou
     else:
         successes = total(roles.successes) if roles.successes else trials - total(roles.failures)
 
-    def why(row: int) -> str:
-        place = next((place for place in kinds if kinds[place][row] in (Kind.WITHHELD, Kind.TEXT)), None)
-        if place is not None and columns[place].text(row) == UNCALCULATED:
-            return f"Its figure in {show(columns[place].name)} is {NO_STORED_VALUE}"
-        if place is not None:
-            return f"Its figure in {show(columns[place].name)} is withheld: {show(columns[place].text(row))}."
-        blank = [place for place in kinds if kinds[place][row] == Kind.BLANK and place not in summed]
-        return (
-            f"Its figure in {show(columns[blank[0]].name)} is blank."
-            if blank
-            else "All its counts are blank."
-        )
-
-    withheld = ledger.skip(np.isnan(successes) | np.isnan(trials), why)
-    ledger.warn(
-        "withheld_counts",
-        withheld,
-        "Left out because a count is withheld or blank: {rows}. Such units are often the smallest or the "
-        "most extreme, and the ranks are among the others.",
-    )
+    _skip_withheld(ledger, np.isnan(successes) | np.isnan(trials), summed)
     _refuse_impossible(ledger, successes, trials)
     return Counts(successes, trials, slack)
 
@@ -95,6 +77,28 @@ def enforce_trials(ledger: Ledger, rows: IntArray, trials: FloatArray, limits: L
     limits.enforce(
         "max_trials", most, what=what, location=f"row {number}", fix="Check the count, or split the unit."
     )
+
+
+def _skip_withheld(ledger: Ledger, uncounted: BoolArray, summed: set[int]) -> None:
+    ledger.warn(
+        "withheld_counts",
+        np.flatnonzero(uncounted & ledger.live),
+        "Left out because a count is withheld or blank: {rows}. Such units are often the smallest or the "
+        "most extreme, and the ranks are among the others.",
+    )
+    for place in ledger.roles.counts:
+        column = ledger.table.columns[place]
+        lacking = column.kinds != Kind.NUMBER
+        if place in summed:
+            lacking &= column.kinds != Kind.BLANK
+        ledger.skip_by_cell(uncounted & lacking, place, partial(_why_withheld, column.name))
+    ledger.skip(uncounted, "All its counts are blank.")
+
+
+def _why_withheld(column: str, text: str) -> str:
+    if text == UNCALCULATED:
+        return f"Its figure in {show(column)} is {NO_STORED_VALUE}"
+    return f"Its figure in {show(column)} is {f'withheld: {show(text)}' if text else 'blank'}."
 
 
 def _is_count(column: Column) -> BoolArray:

@@ -13,7 +13,15 @@ from shrinkage.errors import InvalidInput, TooLarge, Unreadable
 from shrinkage.limits import Limits
 from shrinkage.schema.validation import show
 from shrinkage.tables.numbers import looks_numeric
-from shrinkage.tables.sheet import BATCH_ROWS, MOST_ROWS_PER_UNIT, Batch, Sheet, Source, enforce_rows
+from shrinkage.tables.sheet import (
+    BATCH_ROWS,
+    MOST_COLUMNS,
+    MOST_ROWS_PER_UNIT,
+    Batch,
+    Sheet,
+    Source,
+    enforce_rows,
+)
 
 _SEPARATORS = "\t;|,"  # the rarest in ordinary text first, since the first wins a tie
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|:^~])"?[,;\t ]*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -116,6 +124,10 @@ def _batches(reader: Any, separator: str) -> Generator[Batch, None, None]:
             raise _stray_quote(done + len(rows) + 1) from None
         if not rows:
             return
+        if max(map(len, rows)) > MOST_COLUMNS:
+            raise TooLarge.at(
+                "file", f"The file has a row past the limit of {MOST_COLUMNS:,} cells. Remove unused columns."
+            )
         if reader.line_num - lines > len(rows):
             for number, row in enumerate(rows, done + 1):
                 if _has_swallowed_rows(row, separator):

@@ -128,6 +128,10 @@ class _Top:
             if not (apart and self._has_names_over_numbers(following) and not self._continues(following)):
                 break
             index = following
+        # A header that leaves many columns unnamed is passed over, and then this is the first unit.
+        is_unit = self.number_columns <= self.numeric[index] and self._adjoins(index)
+        if is_unit and self.left in self.filled[index - 1] and self._has_names_over_numbers(index - 1):
+            return index - 1
         return index
 
     def header(self, main: int, *, upward: bool = True) -> Header:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -37,12 +37,19 @@ class Ledger:
     def nameless(self) -> BoolArray:
         return np.asarray(np.all([self.table.columns[column].blank for column in self.roles.id], axis=0))
 
-    def skip(self, mask: BoolArray, reason: str | Callable[[int], str]) -> IntArray:
+    def skip(self, mask: BoolArray, reason: str) -> IntArray:
         """Skip those of the rows that are still live, and return them."""
         rows = np.flatnonzero(mask & self.live)
         self.live[rows] = False
-        self._reasons |= {row: reason if isinstance(reason, str) else reason(row) for row in rows.tolist()}
+        self._reasons |= dict.fromkeys(rows.tolist(), reason)
         return rows
+
+    def skip_by_cell(self, mask: BoolArray, column: int, explain: Callable[[str], str]) -> None:
+        """As `skip`, with a reason that `explain` makes from the row's cell in this column."""
+        rows = self.skip(mask, "")
+        if rows.size:
+            reasons = map(cache(explain), self.table.columns[column].texts_at(rows))
+            self._reasons.update(zip(rows.tolist(), reasons, strict=True))
 
     def warn(self, code: str, rows: IntArray, message: str) -> None:
         """`{rows}` in the message becomes "row 4" or "3 rows (4, 9, 12)". No rows, no warning."""

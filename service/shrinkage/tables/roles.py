@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from shrinkage.errors import InvalidInput
+from shrinkage.schema.model import StoredModel
 from shrinkage.schema.options import Options
 from shrinkage.schema.upload import ColumnMapping, split_list
 from shrinkage.schema.validation import parse_options, shorten, show
@@ -79,20 +80,15 @@ def assign_roles(form: Form, header: Header, source: Source) -> tuple[Roles, Opt
     """The options come back with their columns named as the dataset will name them."""
     mapping, finder = form.mapping, _Finder(header, source)
     _check_counts_are_given_one_way(mapping)
-    fields = {field: _as_list(getattr(mapping, field)) for field in _COLUMN_FIELDS}
-    if mapping.failures and not (mapping.trials or mapping.successes or header.find("trials")):
-        fields["successes"] = ["successes"] if header.find("successes") else []
-    implied = [field for field in _implied(mapping) if not (fields["successes"] and mapping.failures)] or [
-        "id"
-    ]
-    for field in dict.fromkeys(["id", *implied]):
-        fields[field] = fields[field] or [field]
-
-    # Options go first, so that a stored model's and the caller's own spelling of a name is the one kept.
+    # The model and the options go first, so that their spelling of a name is the one kept.
     values = dict(form.options)
-    model_groups = getattr(parse_options({"model": values.get("model")}).model, "groups", None) or []
-    groups = finder.columns("groups", values.get("groups") or list(model_groups))
-    columns = {field: finder.columns(field, names) for field, names in fields.items()}
+    of_model, model_categories = _columns_of_model(
+        parse_options({"model": values.get("model")}).model, finder
+    )
+    groups = finder.columns("groups", values.get("groups", []))
+    columns = {
+        field: finder.columns(field, names) for field, names in _with_defaults(mapping, header).items()
+    }
     categorical = finder.columns("categorical", values.get("categorical", []))
     within = finder.columns("rank_within", _as_list(values.get("rank_within")))
     where = [finder.condition(text) for text in mapping.where]
@@ -117,10 +113,10 @@ def assign_roles(form: Form, header: Header, source: Source) -> tuple[Roles, Opt
             "worst units the best. Put the bad events in successes, or leave higher_is_better out.",
         )
 
-    covariates = list(dict.fromkeys([*columns.pop("covariates"), *groups, *categorical]))
+    covariates = list(dict.fromkeys([*columns.pop("covariates"), *groups, *categorical, *of_model]))
     labels = [*(columns["id"] if len(columns["id"]) > 1 else []), *columns.pop("labels")]
     labels = list(dict.fromkeys([*labels, *(column for column in within if column not in covariates)]))
-    categories = {*groups, *categorical, *within, *columns["cohort"]}
+    categories = {*groups, *categorical, *model_categories, *within, *columns["cohort"]}
     return Roles(
         finder.names,
         **columns,
@@ -134,6 +130,24 @@ def assign_roles(form: Form, header: Header, source: Source) -> tuple[Roles, Opt
 
 def _as_list(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else value or []
+
+
+def _columns_of_model(model: StoredModel | None, finder: "_Finder") -> tuple[list[int], list[int]]:
+    """The columns that a stored model needs, and those of them that it knows as categories."""
+    if model is None:
+        return [], []
+    numbers, levels = model.terms(finder.header.names)
+    categories = [finder.column("model", name) for name in (*levels, *(level.name for level in model.groups))]
+    return [*(finder.column("model", name) for name in numbers), *categories], categories
+
+
+def _with_defaults(mapping: ColumnMapping, header: Header) -> dict[str, list[str]]:
+    implied = _implied(mapping)
+    if mapping.failures and not mapping.trials and not header.find("trials") and header.find("successes"):
+        implied = ["id", "successes"]
+    return {
+        field: _as_list(getattr(mapping, field)) or [field] * (field in implied) for field in _COLUMN_FIELDS
+    }
 
 
 def _implied(mapping: ColumnMapping) -> list[str]:
@@ -170,7 +184,7 @@ class _Finder:
         names = [name for value in values for name in self._split(value)]
         if values and not names:
             raise self._missing(field, values[0])
-        columns = [self._column(field, name) for name in names]
+        columns = [self.column(field, name) for name in names]
         if len(set(columns)) < len(columns):
             name = next(
                 name for name, column in zip(names, columns, strict=True) if columns.count(column) > 1
@@ -197,9 +211,9 @@ class _Finder:
                 "where",
                 f"The filter {show(text)} has no = in it. Write where=Column=value or where=Column!=value.",
             )
-        return Condition(self._column("where", name.removesuffix("!").strip()), not name.endswith("!"), value)
+        return Condition(self.column("where", name.removesuffix("!").strip()), not name.endswith("!"), value)
 
-    def _column(self, field: str, name: str) -> int:
+    def column(self, field: str, name: str) -> int:
         found = self.header.find(name)
         if not found:
             raise self._missing(field, name)

@@ -9,6 +9,7 @@ from shrinkage.limits import Limits
 from shrinkage.tables.cells import Cell
 
 BATCH_ROWS = 256  # few enough to stay in cache while they are turned into columns
+MOST_SHEET_ROWS, MOST_COLUMNS = 2**20, 2**14  # as in Excel
 MOST_ROWS_PER_UNIT = 10  # with one row per student, or a filter
 
 

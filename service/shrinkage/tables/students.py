@@ -37,7 +37,7 @@ def read_outcomes(ledger: Ledger, mapping: ColumnMapping) -> BoolArray:
         )
     blank = ledger.skip(column.blank, "Its outcome is blank.")
     ledger.warn("blank_outcomes", blank, "Left out because the outcome is blank: {rows}.")
-    ledger.skip(ignored, lambda row: f"Its outcome, {show(column.text(row))}, is among ignore_values.")
+    ledger.skip_by_cell(ignored, place, lambda text: f"Its outcome, {show(text)}, is among ignore_values.")
     return succeeded
 
 

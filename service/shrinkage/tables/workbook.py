@@ -3,6 +3,7 @@
 import copy
 import datetime
 import io
+import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Generator, Iterator
@@ -10,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 from python_calamine import (
+    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     CellError,
@@ -30,6 +32,7 @@ _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BYTES_PER_CELL = 32  # in calamine's range, which holds the empty cells too
 _DEFLATE_RATIO = 1_032  # the most by which a zip's data can grow
 _SHRINK = "Copy the table alone into a new workbook, or save it as CSV."
+_MANY_REPEATS = re.compile(rb'-repeated="\d{4}')
 _Rows = Iterator[list[Any]]
 
 
@@ -62,7 +65,7 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
             _enforce_size(
                 _unpacked_size(archive, len(data), limits), "The workbook unpacks to at least", limits
             )
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = _load(data, archive)
         names, name = _choose_sheet(book, wanted)
         xml = SheetXml(archive, name) if archive and "xl/workbook.xml" in archive.namelist() else None
         has_merges = xml.has_merged_cells if xml else archive is None
@@ -91,6 +94,18 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
             "The file is not a workbook, or is damaged or cut short. Open it in a spreadsheet and save it "
             "again as XLSX or CSV.",
         ) from None
+
+
+def _load(data: bytes, archive: zipfile.ZipFile | None) -> CalamineWorkbook:
+    try:
+        return CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except CalamineError:
+        # Calamine refuses an ODS sheet with a huge range itself, but says only that it knows no such format.
+        if archive and "content.xml" in archive.namelist():
+            start = archive.open("content.xml").read(2**24)
+            if (repeat := _MANY_REPEATS.search(start)) and b"value-type" in start[repeat.end() :]:
+                raise MemoryError from None
+        raise
 
 
 def _enforce_size(size: int, what: str, limits: Limits) -> None:

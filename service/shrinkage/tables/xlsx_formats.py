@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from shrinkage.errors import TooLarge
+from shrinkage.tables.sheet import MOST_SHEET_ROWS
+
 PERCENT = 0  # any other display is the number of digits to pad to
 
 _LONGEST_CELL = 2**14  # bytes of XML, with a formula
@@ -26,7 +29,14 @@ class SheetXml:
         self.displays = self._read_displays()
         self.has_merged_cells = False  # calamine would parse the sheet a second time to find out
         self.uncalculated: dict[int, list[int]] = defaultdict(list)  # the columns in each row
+        rows = 0
         for piece in self._pieces():
+            rows += piece.count(b"</row>")
+            if rows > MOST_SHEET_ROWS:  # calamine would take many seconds to load them first
+                raise TooLarge.at(
+                    "file",
+                    f"The sheet is past a workbook's limit of {MOST_SHEET_ROWS:,} rows. Save it as CSV.",
+                )
             self.has_merged_cells |= b"mergeCell" in piece
             if b"</f>" in piece:
                 self._find_uncalculated(piece)

@@ -7,9 +7,10 @@ from io import BytesIO
 from isal import isal_zlib
 
 from shrinkage.errors import TooLarge
+from shrinkage.tables.sheet import MOST_SHEET_ROWS
 from shrinkage.tables.xlsx_sheet import NAMESPACE, SheetColumn, Style, filter_range, sheet_xml
 
-_MOST_ROWS = 2**20 - 1  # below the header
+_MOST_ROWS = MOST_SHEET_ROWS - 1  # below the header
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml"

@@ -1,0 +1,99 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.service import free_port, running_service
+from shrinkage.cli import main
+from tests.tables.support import ROWS, UNITS, answer, response
+
+COMMAND = [sys.executable, "-m", "shrinkage"]
+FILE = f"Section,Passed,Sat\n{ROWS}F,x,3\n"
+MAPPING = {"id": "Section", "successes": "Passed", "trials": "Sat"}
+SENT = [{"id": name, "successes": successes, "trials": trials} for name, successes, trials in UNITS]
+
+
+@pytest.fixture
+def estimate(tmp_path, monkeypatch):
+    """Runs the command on results.csv, in an otherwise empty folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    (tmp_path / "results.csv").write_text(FILE)
+    flags = [f"--{name}={column}" for name, column in MAPPING.items()]
+    return lambda *more: main(["estimate", "results.csv", *flags, *more])
+
+
+def test_it_prints_a_table_and_then_what_was_left_out(estimate, capsys):
+    estimate("--threshold", "0.7")
+    printed, unit = capsys.readouterr(), response(FILE, **MAPPING, threshold=0.7)["units"][2]
+    header, *lines = printed.out.splitlines()
+    assert header.split()[:6] == ["id", "successes", "trials", "raw", "rate", "estimate"]
+    assert lines[2].split()[:5] == ["C", "17", "40", "42.5%", f"{unit['estimate']:.1%}"]
+    assert "flagged" in lines[2]
+    assert "Skipped row 7 (F)" in printed.err
+    assert "Warning: Left out because a count is withheld" in printed.err
+
+
+@pytest.mark.parametrize("format", ["json", "csv", "xlsx", "html"])
+def test_the_output_is_the_services_with_or_without_one(estimate, tmp_path, server_url, capsys, format):
+    expected = answer(FILE, output=format, **MAPPING, higher_is_better=False, flag_probability=0.9).body
+    estimate("--lower-is-better", "--flag-probability", "0.9", "--output", f"here.{format}")
+    estimate(
+        "--higher_is_better=false", "--flag_probability=0.9", "-o", f"there.{format}", "--url", server_url
+    )
+    assert (
+        (tmp_path / f"here.{format}").read_bytes() == (tmp_path / f"there.{format}").read_bytes() == expected
+    )
+    assert "withheld" in capsys.readouterr().err
+
+
+def test_flags_are_added_to_a_json_request(tmp_path, capsys):
+    request, model = tmp_path / "request.json", tmp_path / "model.json"
+    stored = {"version": 1, "method": "fay_herriot", "coefficients": {"intercept": 0.5}, "tau": 0.8}
+    request.write_text(json.dumps({"units": SENT, "threshold": 0.1, "level": 0.5}))
+    model.write_text(json.dumps(stored))
+    main(["estimate", str(request), "--threshold=0.6", f"--model={model}", "--format=json"])
+    assert json.loads(capsys.readouterr().out) == response(SENT, threshold=0.6, level=0.5, model=stored)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--output", "./results.csv"], "would overwrite results.csv"),
+        (["--output", "out.pdf"], "End it in .json, .csv, .xlsx, .html"),
+        (["--output", "absent/out.csv"], "absent/out.csv: No such file"),
+        (["--cohort", "Term", "--output", "out.csv"], "no column 'Term'"),
+        (["--threshold", "60"], "such as 0.6 for 60%"),
+        (["--url", "127.0.0.1"], "Check --url"),
+    ],
+)
+def test_a_failure_is_one_message_and_touches_no_file(estimate, tmp_path, flags, words):
+    with pytest.raises(SystemExit) as caught:
+        estimate(*flags)
+    assert words in caught.value.code
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"results.csv": FILE}
+
+
+def test_the_limits_are_the_services_settings(estimate, monkeypatch):
+    monkeypatch.setenv("SHRINKAGE_MAX_UNITS", "2")
+    with pytest.raises(SystemExit, match="SHRINKAGE_MAX_UNITS"):
+        estimate()
+
+
+def test_it_reads_a_pipe_and_shows_control_characters_as_text():
+    file = f"id,successes,trials\n{ROWS}\x1b[2Jx,1,2\n"
+    done = subprocess.run([*COMMAND, "estimate", "-"], input=file, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1].startswith(r"\x1b[2Jx ")
+
+
+def test_serve_starts_a_service_that_the_command_can_use_with_its_key(estimate, monkeypatch, capsys):
+    port = free_port()
+    command = [*COMMAND, "serve", "--host=127.0.0.1", f"--port={port}", "--workers=1"]
+    with running_service(command, port=port, workers=2, api_keys="secret") as service:
+        assert len(service.workers()) == 1
+        with pytest.raises(SystemExit, match="Put the key in SHRINKAGE_API_KEY"):
+            estimate("--url", service.url)
+        monkeypatch.setenv("SHRINKAGE_API_KEY", "secret")
+        estimate("--url", service.url)
+    assert len(capsys.readouterr().out.splitlines()) == 1 + len(UNITS)
