@@ -63,8 +63,8 @@ def test_clear_flags_stand_apart_from_those_whose_interval_crosses(college):
 
 def test_a_flag_on_the_good_side_of_the_threshold_is_not_called_clear():
     rows = table(report({"units": units(*MIXED), "threshold": 0.6, "flag_probability": 0.0001}))
-    assert rows[4]["Note"] == "Flag: clear"
-    assert rows[5]["Note"] == "Flag: look"
+    assert rows[4]["Flag"] == "Clearly below"
+    assert rows[5]["Flag"] == "Worth a look"
 
 
 def test_the_funnel_sets_what_it_found_beside_what_chance_would_give(college):
@@ -78,14 +78,18 @@ def test_without_a_threshold_nothing_is_flagged():
     html = report({"units": units(*MIXED)})
     assert "No threshold was set" in section(html, "flags")
     assert "Risk of being among the worst" in table(html)[0]
-    assert "Note" not in table(html)[0]
+    assert "Flag" not in table(html)[0]
 
 
 def test_lower_is_better_turns_the_words_round():
     html = report({"units": units(*MIXED), "threshold": 0.625, "higher_is_better": False})
     assert "likely to be above 62.5%" in words(section(html, "flags"))
     high = table(html)[1]
-    assert (high["Events"], high["Risk of being above 62.5%"], high["Note"]) == ("71", ">99%", "Flag: clear")
+    assert (high["Events"], high["Risk of being above 62.5%"], high["Flag"]) == (
+        "71",
+        ">99%",
+        "Clearly above",
+    )
 
 
 def test_nothing_in_the_report_depends_on_a_hidden_units_successes():

@@ -38,7 +38,7 @@ def test_search_and_menus_narrow_the_table_together(page, saved):
     page.goto(saved({"units": named(["Zoë day", "Zoe evening", "Max day", "Max evening"]), "threshold": 0.5}))
     page.get_by_label("Search").fill("ZOE")
     assert ids(page) == ["Zoë day", "Zoe evening"]
-    page.get_by_label("Note", exact=True).select_option("Flag: clear")
+    page.get_by_label("Flag", exact=True).select_option("Clearly below")
     assert ids(page) == ["Zoë day"]
     page.get_by_label("Search").fill("nobody")
     expect(page.locator("#showing")).to_have_text("No unit matches.")

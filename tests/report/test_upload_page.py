@@ -95,6 +95,8 @@ def test_a_real_workbook_of_percentages_reports_its_skipped_rows(form, shared):
     form.get_by_label("A percentage").check()
     for field, place in (("id", 1), ("trials", 3), ("rate", 10)):
         form.locator(f"column-picker[name={field}] select").select_option(index=place)
+    expect(make_report(form).locator("#warnings")).to_contain_text("England3")  # all schools, as a yardstick
+    keep_rows(form, ("Region/ Local Authority", "is not", "England3"))
     report = make_report(form)
     assert len(column(report, "Unit")) == 145
     expect(report.locator("#skipped")).to_contain_text("North East")
@@ -194,12 +196,35 @@ def test_work_shows_progress_and_can_be_cancelled_or_tried_again(form):
     expect(form.get_by_role("progressbar")).to_be_visible()
     form.get_by_role("button", name="Cancel").click()
     expect(form.get_by_role("progressbar")).to_be_hidden()
+    expect(form.get_by_role("button", name="Make the report")).to_be_focused()
 
     form.route("**/v1/estimates*", lambda route: route.abort(), times=1)
     form.get_by_role("button", name="Make the report").click()
     expect(form.locator("#problem")).to_contain_text("could not be reached")
     form.get_by_role("button", name="Try again").click()
     assert column(shown_report(form), "Unit") == ["A", "B", "C"]
+
+
+def test_a_file_saved_again_is_asked_for_again_and_keeps_its_columns(form, tmp_path):
+    file = tmp_path / "results.csv"
+    file.write_text("Class,Passed,Sat\nA,6,10\nB,71,84\n")
+    form.locator("#file").set_input_files(file)
+    pick(form, id="Class", successes="Passed", trials="Sat")
+    file.write_text("Sat,Passed,Class\n10,6,A\n84,71,B\n41,17,C\n")
+    os.utime(file, (0, 10**9))
+    form.get_by_role("button", name="Make the report").click()
+    expect(form.locator("#problem")).to_contain_text("The file has changed")
+    form.locator("#file").set_input_files(file)
+    assert column(make_report(form), "Trials") == ["10", "84", "41"]
+
+
+def test_the_report_works_in_a_tab_of_its_own(form):
+    upload(form, COUNTS)
+    make_report(form)
+    with form.context.expect_page() as opened:
+        form.get_by_role("link", name="Open in a new tab").click()
+    opened.value.get_by_label("Search").fill("B")
+    expect(opened.value.locator("#showing")).to_contain_text("1 found among 3 units")
 
 
 def test_the_examples_settings_do_not_reach_the_users_file(form):

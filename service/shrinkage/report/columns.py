@@ -8,19 +8,20 @@ import numpy as np
 
 from shrinkage.analysis.funnel import FunnelResults
 from shrinkage.analysis.results import Results
+from shrinkage.core.arrays import BoolArray
 from shrinkage.report.display import chances, counts, percentages, setting
 from shrinkage.report.flags import split_flags
 from shrinkage.report.plots.svg import visible
 
 _ZONES = {
     None: "",
-    "within": "Usual",
+    "within": "Within",
     "worse": "Worse",
     "better": "Better",
     "much_worse": "Much worse",
     "much_better": "Much better",
 }
-_NOTES = ("", "Hidden", "No trials", "No estimate", "Flag: clear", "Flag: look")
+_LONG_TEXT = 40
 
 
 @dataclass(frozen=True)
@@ -29,40 +30,47 @@ class Column:
 
     heading: str
     cells: list[str]
-    kind: Literal["unit", "text", "number", "estimate", "word", "note"] = "number"
+    kind: Literal["unit", "text", "prose", "number", "estimate", "risk", "flag", "zone"] = "number"
     menu: bool = False
 
 
 def table_columns(funnel: FunnelResults, decimals: int) -> list[Column]:
-    """Those with nothing to show are left out."""
+    """What matters most comes first, for narrow screens. Columns with nothing to show are left out."""
     results = funnel.estimates
+    numbers, options = results.units.numbers, results.options
     columns = [
-        *_names(results),
-        *_rates(results, decimals),
-        _ranks(results),
-        _risk(results),
-        Column(
-            "Among peers", [_ZONES[zone] for zone in funnel.units.values("zone_peers")], "word", menu=True
-        ),
+        Column("Unit", _texts(results.dataset.ids), "unit"),
+        *_descriptions(results),
+        Column("Trials", counts(numbers("trials"))),
+        Column("Raw rate", percentages(numbers("raw_rate"), decimals)),
+        Column("Estimate", percentages(numbers("estimate"), decimals), "estimate"),
+        _intervals(results, decimals),
         _notes(results),
+        *_verdicts(results),
+        _ranks(results),
+        Column(
+            "Among peers", [_ZONES[zone] for zone in funnel.units.values("zone_peers")], "zone", menu=True
+        ),
+        Column("Successes" if options.higher_is_better else "Events", counts(numbers("successes"))),
+        Column("Expected rate", percentages(numbers("expected_rate"), decimals)),
+        Column("Borrowed", percentages(numbers("shrinkage_weight"), 0)),
     ]
     if "explanation" in results.units.columns:
-        columns.append(Column("Explanation", _texts(results.units.values("explanation")), "text"))
+        columns.append(_text_column("Explanation", results.units.values("explanation")))
     return [column for column in columns if column.kind == "unit" or any(column.cells)]
 
 
-def _names(results: Results) -> Iterator[Column]:
+def _descriptions(results: Results) -> Iterator[Column]:
     dataset, within = results.dataset, results.options.rank_within
-    yield Column("Unit", _texts(dataset.ids), "unit")
-    yield Column("Cohort", _texts(dataset.cohorts), "text", menu=True)
+    yield _text_column("Cohort", dataset.cohorts, menu=True)
     parts_of_id = _labels_that_spell_the_id(dataset.ids, dataset.labels)
     for name, labels in dataset.labels.items():
         if name == within or name not in parts_of_id:
-            yield Column(name, _texts(labels), "text", menu=name == within)
+            yield _text_column(name, labels, menu=name == within)
     if within in dataset.covariates and within not in dataset.labels:
         shown = zip(dataset.covariates[within], results.hidden.tolist(), strict=True)
         values = [None if hidden or value is None else str(value) for value, hidden in shown]
-        yield Column(within, _texts(values), "text", menu=True)
+        yield _text_column(within, values, menu=True)
 
 
 def _labels_that_spell_the_id(ids: list[str], labels: dict[str, list[str | None]]) -> list[str]:
@@ -75,20 +83,11 @@ def _labels_that_spell_the_id(ids: list[str], labels: dict[str, list[str | None]
     return []
 
 
-def _rates(results: Results, decimals: int) -> Iterator[Column]:
-    numbers, options = results.units.numbers, results.options
-    yield Column("Successes" if options.higher_is_better else "Events", counts(numbers("successes")))
-    yield Column("Trials", counts(numbers("trials")))
-    yield Column("Expected rate", percentages(numbers("expected_rate"), decimals))
-    yield Column("Raw rate", percentages(numbers("raw_rate"), decimals))
-    yield Column("Estimate", percentages(numbers("estimate"), decimals), "estimate")
-    ends = zip(
-        percentages(numbers("lower"), decimals, ""), percentages(numbers("upper"), decimals), strict=True
-    )
-    yield Column(
-        f"{setting(options.level)} interval", [low and f"{low}\N{EN DASH}{high}" for low, high in ends]
-    )
-    yield Column("Borrowed", percentages(numbers("shrinkage_weight"), 0))
+def _intervals(results: Results, decimals: int) -> Column:
+    lows = percentages(results.units.numbers("lower"), decimals, sign="")
+    highs = percentages(results.units.numbers("upper"), decimals)
+    cells = [low and f"{low}\N{EN DASH}{high}" for low, high in zip(lows, highs, strict=True)]
+    return Column(f"{setting(results.options.level)} interval", cells)
 
 
 def _ranks(results: Results) -> Column:
@@ -105,26 +104,36 @@ def _ranks(results: Results) -> Column:
     )
 
 
-def _risk(results: Results) -> Column:
+def _verdicts(results: Results) -> Iterator[Column]:
     options, numbers = results.options, results.units.numbers
     if options.threshold is None:
-        return Column("Risk of being among the worst", chances(numbers("prob_bottom")))
+        yield Column("Risk of being among the worst", chances(numbers("prob_bottom")), "risk")
+        return
     side = "below" if options.higher_is_better else "above"
-    return Column(
-        f"Risk of being {side} {setting(options.threshold)}", chances(numbers("prob_worse_than_threshold"))
-    )
+    risks = chances(numbers("prob_worse_than_threshold"))
+    yield Column(f"Risk of being {side} {setting(options.threshold)}", risks, "risk")
+    clear, doubtful = split_flags(results.units)
+    yield Column("Flag", _first_case({f"Clearly {side}": clear, "Worth a look": doubtful}), "flag", menu=True)
 
 
 def _notes(results: Results) -> Column:
-    numbers = results.units.numbers
-    cases = [
-        results.hidden,
-        numbers("trials") == 0,
-        np.isnan(numbers("estimate")),
-        *split_flags(results.units),
-    ]
-    notes = np.select(cases, range(1, len(_NOTES)))
-    return Column("Note", list(map(_NOTES.__getitem__, notes.tolist())), "note", menu=True)
+    cases = {
+        "Hidden": results.hidden,
+        "No trials": results.units.numbers("trials") == 0,
+        "No estimate": np.isnan(results.units.numbers("estimate")),
+    }
+    return Column("Note", _first_case(cases), "text", menu=True)
+
+
+def _first_case(cases: dict[str, BoolArray]) -> list[str]:
+    """For each unit, the name of the first case that holds, if any does."""
+    names = ["", *cases]
+    return list(map(names.__getitem__, np.select(list(cases.values()), range(1, len(names))).tolist()))
+
+
+def _text_column(heading: str, values: Sequence[str | None], *, menu: bool = False) -> Column:
+    cells = _texts(values)
+    return Column(heading, cells, "prose" if max(map(len, cells)) > _LONG_TEXT else "text", menu)
 
 
 def _texts(values: Sequence[str | None]) -> list[str]:

@@ -31,10 +31,10 @@ def rate(share: float, decimals: int) -> str:
 
 
 def figure(number: float | None) -> str:
-    """A fitted value to three significant digits, or in whole where it has more. None is blank."""
+    """A spread or a weight to three significant digits, or in whole where it has more. None is blank."""
     if number is None or not math.isfinite(number):
         return ""
-    return count(number) if abs(number) >= 100 else f"{number:.3g}".replace("-", "\N{MINUS SIGN}")
+    return count(number) if not 0 < number < 99.95 else f"{number:#.3g}"
 
 
 def rate_decimals(units: UnitTable) -> int:

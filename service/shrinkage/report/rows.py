@@ -11,7 +11,7 @@ from shrinkage.report.columns import Column
 WRITTEN_ROWS = 5_000
 
 # HTML lets the end tags of cells and rows be left out, which saves a third of the file.
-_START_TAGS = {"unit": "\n<tr><th scope=row>", "number": "<td>"}
+_START_TAGS = {"unit": "\n<tr><th scope=row>", "number": "<td>", "risk": "<td>"}
 
 
 def written_rows(columns: list[Column]) -> Markup:

@@ -6,8 +6,6 @@ const byId = (id) => document.getElementById(id);
 const bar = document.querySelector("progress");
 let running = null;
 
-byId("cancel").addEventListener("click", () => running.abort());
-
 export function announce(text) {
   byId("announcement").textContent = text;
 }
@@ -20,6 +18,12 @@ export async function attempt(place, doing, work) {
     byId("progress-text").textContent = sent < 1 ? `Sending the file: ${Math.floor(100 * sent)}%` : `${doing}…`;
     if (sent < 1) bar.value = sent;
     else bar.removeAttribute("value");
+  };
+  const starter = document.activeElement;
+  byId("cancel").onclick = () => {
+    controller.abort();
+    starter.focus();
+    announce("Cancelled.");
   };
   byId(place).append(byId("feedback"));
   byId("problem").hidden = true;

@@ -15,7 +15,7 @@ const columns = JSON.parse(byId("further-rows").textContent).map((further, place
 );
 const fileOrder = [...columns[0].keys()];
 const kinds = headings.map((heading) => heading.className);
-const isNumeric = (place) => kinds[place] === "number" || kinds[place] === "estimate";
+const isNumeric = (place) => ["number", "estimate", "risk"].includes(kinds[place]);
 const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
 const count = (number) => number.toLocaleString("en");
 const menus = new Map();
@@ -68,8 +68,8 @@ function filter() {
 
 function comparison(place) {
   const cells = columns[place];
-  if (kinds[place] === "word") {
-    const scale = ["Much worse", "Worse", "Usual", "Better", "Much better"];
+  if (kinds[place] === "zone") {
+    const scale = ["Much worse", "Worse", "Within", "Better", "Much better"];
     return (a, b) => scale.indexOf(cells[a]) - scale.indexOf(cells[b]);
   }
   if (!isNumeric(place)) {
