@@ -15,6 +15,7 @@ _PACKAGE = "http://schemas.openxmlformats.org/package/2006"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _CONTENT = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 _NUMBER_FORMATS = {
+    Style.YES_NO: "&quot;TRUE&quot;;;&quot;FALSE&quot;",  # LibreOffice would show 1 and 0
     Style.WHOLE: "0",
     Style.ONE_DECIMAL: "0.0",
     Style.FOUR_DECIMALS: "0.0000",
