@@ -1,4 +1,4 @@
-"""The funnel's calibration and speed: python -m benchmarks.funnel [calibration] [plug_in] [speed]"""
+"""The funnel's calibration and speed: python -m benchmarks.funnel [calibration] [speed]"""
 
 import json
 import sys
@@ -67,14 +67,13 @@ def shares_outside(setting, yardstick, *, total, seed=1, **options):
     return np.array(results.observed_outside[yardstick]) / len(results.judged)
 
 
-def calibration(uncertainty="full", total=20_000):
-    print(f"Percent outside the 95% / 99.8% limits, {uncertainty}, about {total:,} units in each cell\n")
+def calibration(total=10_000):
+    print(f"Percent outside the 95% / 99.8% limits, about {total:,} units in each cell\n")
     print("| yardstick | units | structure |", " | ".join(METHODS), "|")
     for yardstick in ("peers", "chance"):
         for setting in SETTINGS:
             shares = (
-                100 * shares_outside(setting, yardstick, total=total, method=method, uncertainty=uncertainty)
-                for method in METHODS
+                100 * shares_outside(setting, yardstick, total=total, method=method) for method in METHODS
             )
             cells = " | ".join(f"{inner:.1f} / {outer:.2f}" for inner, outer in shares)
             print(f"| {yardstick} | {setting.units} | {setting.structure} | {cells} |", flush=True)
@@ -104,6 +103,6 @@ def _seconds(operation, body, output):
 
 
 if __name__ == "__main__":
-    studies = {"calibration": calibration, "plug_in": lambda: calibration("plug_in"), "speed": speed}
+    studies = {"calibration": calibration, "speed": speed}
     for name in sys.argv[1:] or studies:
         studies[name]()

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,7 +18,12 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def answer(operation, body, output):
-    return run(operation, json.dumps(body).encode(), "application/json", output, Limits()).body
+    return _answer(operation, json.dumps(body).encode(), output)
+
+
+@cache  # several tests read the same plots
+def _answer(operation, body, output):
+    return run(operation, body, "application/json", output, Limits()).body
 
 
 def draw(plot, body):

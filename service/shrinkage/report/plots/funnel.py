@@ -28,7 +28,7 @@ _QUESTIONS = {
 }
 _MOST_GROUP_PANELS = 24
 _WORDS = {zone: zone.replace("_", " ") for zone in ZONES}
-_MOST_NAMED_IN_CLOUD = 600
+_MOST_NAMED_IN_CLOUD = 300
 
 
 def funnel_svg(results: FunnelResults) -> str:
@@ -126,9 +126,9 @@ def _units(
     if len(titles) < size:
         outside = panel.units[furthest[: min(np.count_nonzero(band), _MOST_NAMED_IN_CLOUD)]]
         titles = titles_within(0.4 * allowance, marks.MARK_BYTES, results, outside, describe)
-        rest = furthest[len(titles) :]
+        rest = np.sort(furthest[len(titles) :])
         cloud = pen.cloud(band[rest], x[rest], y[rest], 0.6 * allowance / marks.DOT_BYTES)
-        pen = pen._replace(radius=1.0)
+        pen = pen._replace(radius=1.4)
         sheet.notes.append(
             "There are too many units to draw one by one. Those furthest out have their own marks and "
             "tooltips; the rest are dots, darker where there are more."

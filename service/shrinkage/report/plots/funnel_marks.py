@@ -71,7 +71,7 @@ class Pen(NamedTuple):
         tiers = np.minimum(np.log(crowd) // np.log(3), 3)
         paths = []
         for band in _BANDS:
-            for tier, opacity in enumerate((0.3, 0.5, 0.7, 0.9)):
+            for tier, opacity in enumerate((0.45, 0.6, 0.75, 0.9)):
                 rows = first[(bands[first] == band) & (tiers == tier)]
                 if len(rows):
                     dots = "".join(

@@ -120,7 +120,9 @@ def _draw(
     diamond = _diamond(round(radius + 2, 1))
     marks = [
         element("path", d="z".join([*dots, ""]), stroke=INK, stroke_width=2 * radius, stroke_linecap="round"),
-        element("path", d=diamond.join([*diamonds, ""]), fill=WORSE, stroke=INK, stroke_width=radius / 3),
+        element(
+            "path", d=diamond.join([*diamonds, ""]), fill=WORSE, stroke=INK, stroke_width=min(1.0, pitch / 8)
+        ),
     ]
     sheet.parts += [
         axes(frame, ticks, title, [], "Units, best first", margin),
@@ -153,7 +155,7 @@ def _notable(results: Results, units: IntArray, flagged: BoolArray, frame: Frame
     surest = np.argsort(
         -results.units.numbers("prob_worse_than_threshold")[units][::-1].round(2), kind="stable"
     )
-    surest = len(units) - 1 - surest[: min(int(flagged.sum()), int((frame.bottom - frame.top) / 45))]
+    surest = len(units) - 1 - surest[: min(int(flagged.sum()), int((frame.bottom - frame.top) / 55))]
     return np.union1d(surest, [0, 1, 2, *range(len(units) - 3, len(units))])
 
 
@@ -169,10 +171,10 @@ def _names(
     """Names in the margin, each with a faint line to its bar."""
     beside = spread(y, _LINE - 1, frame.top + 6, frame.bottom - 4)
     edge = frame.left - (24 if np.abs(beside - y).max() > 1 else 4)
-    leaders = "".join(
-        f"M{edge:g} {start:.1f}L{frame.left:g} {end:.1f}H{bar:.1f}"
-        for start, end, bar in zip(beside, y, x, strict=True)
+    fan = "".join(
+        f"M{edge:g} {start:.1f}L{frame.left:g} {end:.1f}" for start, end in zip(beside, y, strict=True)
     )
+    guides = "".join(f"M{frame.left:g} {down:.1f}H{bar:.1f}" for down, bar in zip(y, x, strict=True))
     names = (
         text(
             edge - 3,
@@ -182,7 +184,8 @@ def _names(
         )
         for unit, is_flagged, down in zip(units, flagged, beside, strict=True)
     )
-    lines = element("path", d=leaders, stroke=NEUTRAL, stroke_opacity=0.3, stroke_width=0.4, fill="none")
+    lines = element("path", d=fan, stroke=MUTED, stroke_width=0.5)
+    lines += element("path", d=guides, stroke=NEUTRAL, stroke_opacity=0.3, stroke_width=0.4)
     return lines + element("g", names, text_anchor="end", data_part="labels")
 
 

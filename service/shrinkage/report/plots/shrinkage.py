@@ -85,6 +85,8 @@ def _draw(
 
     room = float(np.sqrt(area / max(len(rows), 1)))  # pixels between units, were they evenly spread
     radius = round(float(np.clip(room / 13, 1.4, 3.4)), 1)
+    if (np.abs(end - start) <= 2 * radius).any():
+        sheet.notes.append("A ring without an arrow moves by less than its own width.")
     flagged = results.units.numbers("flagged")[units[rows]] == 1
     paths: list[list[str]] = [[], [], []]
     kinds = np.where(flagged, 2, np.arange(len(rows)) < len(labelled)).tolist()
