@@ -51,7 +51,7 @@ def find_notes(table: Table, roles: Roles, holds_data: BoolArray) -> dict[int, b
     if last == len(table) - 1:
         return {}
     above = range(start, last + 1)[-_IDS_COMPARED:]
-    shapes = {_shape(cells(row)[0]) for row in above}
+    shapes = {_shape(cells(row)[0]) for row in above[:-1] or above}  # the last may be a total
     most_words = max(len(cells(row)[0].split()) for row in above)
     ids = [table.columns[place] for place in roles.id]
 

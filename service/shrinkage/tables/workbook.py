@@ -32,7 +32,9 @@ _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BYTES_PER_CELL = 32  # in calamine's range, which holds the empty cells too
 _DEFLATE_RATIO = 1_032  # the most by which a zip's data can grow
 _SHRINK = "Copy the table alone into a new workbook, or save it as CSV."
-_MANY_REPEATS = re.compile(rb'-repeated="\d{4}')
+_MANY_REPEATS = re.compile(
+    rb'rows-repeated="\d{4}|<table:table-cell(?=[^<>]*value-type)[^<>]*-repeated="\d{4}'
+)
 _Rows = Iterator[list[Any]]
 
 
@@ -103,7 +105,7 @@ def _load(data: bytes, archive: zipfile.ZipFile | None) -> CalamineWorkbook:
         # Calamine refuses an ODS sheet with a huge range itself, but says only that it knows no such format.
         if archive and "content.xml" in archive.namelist():
             start = archive.open("content.xml").read(2**24)
-            if (repeat := _MANY_REPEATS.search(start)) and b"value-type" in start[repeat.end() :]:
+            if (repeat := _MANY_REPEATS.search(start)) and b"value-type" in start[repeat.start() :]:
                 raise MemoryError from None
         raise
 
