@@ -14,8 +14,7 @@ from tests.accuracy.support import (
 from tests.oracles import maximum_likelihood, plug_in_posterior
 
 SPREAD_TOLERANCE = 0.015
-# Spreads that are each 0.015 from the maximum lose about this much.
-LOG_LIKELIHOOD_TOLERANCE = 0.25
+LOG_LIKELIHOOD_TOLERANCE = 0.05
 
 
 def test_fall_2024_is_at_the_exact_maximum(client, shared):
@@ -36,7 +35,7 @@ def test_fall_2024_without_groups_matches_lme4(client, shared):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_small_case_matches_brute_force(client, method):
-    body = {**invented(2, 30, sizes=(10, 80), groups=(5, 2)), "method": method, "uncertainty": "plug_in"}
+    body = {**invented(1, 30, sizes=(10, 80), groups=(5, 2)), "method": method, "uncertainty": "plug_in"}
     answer, maximum = post(client, body), maximum_likelihood(body)
     assert maximum.spreads.min() > 0.1, "the oracle's grid must resolve every spread"
     [fit] = answer["fits"]

@@ -1,7 +1,7 @@
 """The three models of one unit, given its linear predictor and the spread.
 
 Predictors have shape (..., units), and the spread broadcasts against them. For the beta-binomial the spread
-is s, where prior_trials = 1 / (s^2 m (1 - m)) and m is the pooled rate with a half added to each count.
+is s, where prior_trials = 1 / (s^2 m (1 - m)) and m is the mean rate with a half added to each count.
 """
 
 import numpy as np
@@ -64,8 +64,8 @@ class FayHerriot(Method):
 
 class BetaBinomial(Method):
     def prior_trials(self, spread):
-        pooled = (self.successes.sum() + 0.5) / (self.trials.sum() + 1)
-        return 1 / (spread**2 * pooled * (1 - pooled))
+        rate = np.mean((self.successes + 0.5) / (self.trials + 1))
+        return 1 / (spread**2 * rate * (1 - rate))
 
     def _prior(self, predictor, spread):
         return self.prior_trials(spread) * expit(predictor), self.prior_trials(spread) * expit(-predictor)

@@ -1,34 +1,61 @@
 """The words of each warning, in the order in which they are told. `where` names the cohorts, if any."""
 
 TEXTS = {
-    "cohort_not_fitted": "Fewer than two units have trials{where}, so there is nothing to pool, and only raw "
-    "rates are given. Send those units with others, or score them against a stored model.",
-    "no_maximum": "The data{where} have no single best fit: every unit, or every unit of some kind, passed or "
-    "failed in full, or each has only one trial. The plug_in figures are where the search stopped, and should "
-    "not be relied on. Use the default, uncertainty=full.",
-    "not_converged": "The fit{where} did not settle, so its figures are approximate. Try fewer covariates or "
-    "fewer levels of groups.",
-    "few_units": "There are fewer than ten units{where}, which say little about how much units really differ. "
-    "The intervals allow for that, so they are wide: read them, not the order.",
-    "few_units_for_plug_in": "There are fewer than thirty units{where}, and with so few, plug_in intervals are "
-    "too short. Use the default, uncertainty=full, before acting on them.",
-    "no_spread": "Units that are alike differ by no more than chance would explain{where}. Their own results "
-    "give no grounds for putting one above another.",
-    "outlier": "Far from all comparable units{where}: {things}. Pooling assumes that a unit is like its peers, so "
-    "it may wrong these, and they loosen the yardstick for the rest. Check their counts, look for what sets them "
-    "apart, and read their raw rates too.",
-    "fay_herriot_approximation": "Some counts{where} are too small, or too near 0% or 100%, for the Fay-Herriot "
-    "approximation: it moves estimates by more than two points, and can put a better result below a worse one. "
-    "Use the default, method=logit_normal, which is exact.",
-    "small_category": "Only one or two units{where} have {things}. They have almost no peers, so they are "
-    "mostly compared with themselves. Merge small categories, or name the covariate in groups.",
-    "uniform_category": "Every trial had the same outcome{where} for {things}. How far such a category is from "
-    "the others cannot be measured, so its estimates depend on the method.",
-    "redundant_covariate": "Left out{where}, as constant or as saying only what earlier covariates say: "
-    "{things}. The results are the same as without.",
-    "redundant_groups": "Given no spread of its own{where}: {things}. This level of groups does not divide the "
-    "units further than the level above it, or has one unit in every group, so its effect cannot be told apart.",
-    "missing_category": "Some units have no value for {things}. They are treated as a category of their own, "
-    "'(missing)'. Fill in the values if they are known.",
-    "unused_covariate": "The stored model does not use {things}, which had no effect on the results.",
+    "cohort_not_fitted": (
+        "Fewer than two units have trials{where}, so there is nothing to pool, and only raw rates are "
+        "given. Send those units with others, or score them against a stored model."
+    ),
+    "no_maximum": (
+        "The data{where} have no single best fit: every unit, or every unit of some kind, passed or failed "
+        "in full, or each has only one trial. The plug_in figures are where the search stopped, and should "
+        "not be relied on. Use the default, uncertainty=full."
+    ),
+    "not_converged": (
+        "The fit{where} did not settle, so its figures are approximate. Try fewer covariates or fewer "
+        "levels of groups."
+    ),
+    "few_units": (
+        "There are fewer than ten units{where}, which say little about how much units really differ. The "
+        "intervals allow for that, so they are wide: read them, not the order."
+    ),
+    "few_units_for_plug_in": (
+        "There are fewer than thirty units{where}, and with so few, plug_in intervals are too short. Use "
+        "the default, uncertainty=full, before acting on them."
+    ),
+    "no_spread": (
+        "Units that are alike differ by no more than chance would explain{where}. Their own results give no "
+        "grounds for putting one above another."
+    ),
+    "outlier": (
+        "Far from all comparable units{where}: {things}. Pooling assumes that a unit is like its peers, so "
+        "it may wrong these, and they loosen the yardstick for the rest. Check their counts, look for what "
+        "sets them apart, and read their raw rates too."
+    ),
+    "fay_herriot_approximation": (
+        "Some counts{where} are too small, or too near 0% or 100%, for the Fay-Herriot approximation: it "
+        "moves estimates by more than two points, and can put a better result below a worse one. Use the "
+        "default, method=logit_normal, which is exact."
+    ),
+    "small_category": (
+        "Only one or two units{where} have {things}. They have almost no peers, so they are mostly compared "
+        "with themselves. Merge small categories, or name the covariate in groups."
+    ),
+    "uniform_category": (
+        "Every trial had the same outcome{where} for {things}. How far such a category is from the others "
+        "cannot be measured, so its estimates depend on the method."
+    ),
+    "redundant_covariate": (
+        "Left out{where}, as constant or as saying only what earlier covariates say: {things}. The results "
+        "are the same as without."
+    ),
+    "redundant_groups": (
+        "Given no spread of its own{where}: {things}. This level of groups does not divide the units "
+        "further than the level above it, or has one unit in every group, so its effect cannot be told "
+        "apart."
+    ),
+    "missing_category": (
+        "Some units have no value for {things}. They are treated as a category of their own, '(missing)'. "
+        "Fill in the values if they are known."
+    ),
+    "unused_covariate": ("The stored model does not use {things}, which had no effect on the results."),
 }

@@ -56,9 +56,9 @@ class Cautions:
                 self._add(
                     "outlier", cohort, map(show, sorted(self._survey.dataset.ids[unit] for unit in units))
                 )
-        if self._survey.options.method == "fay_herriot":
-            if approximation_gap(placed.rows, placed.given, weights, estimate) > _MATERIAL_GAP:
-                self._add("fay_herriot_approximation", cohort)
+        approximate = self._survey.options.method == "fay_herriot"
+        if approximate and approximation_gap(placed.rows, placed.given, weights, estimate) > _MATERIAL_GAP:
+            self._add("fay_herriot_approximation", cohort)
 
     def notices(self) -> list[Notice]:
         notices = list(self._survey.dataset.warnings)

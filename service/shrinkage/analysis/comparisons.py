@@ -29,7 +29,8 @@ _ENDS = ("at_tau_lower", "at_tau_upper")
 def compare(dataset: Dataset, options: Options, limits: Limits, stopwatch: Stopwatch) -> Results:
     request = survey(dataset, options, limits)
     columns = {name: np.full(len(dataset), np.nan) for name in (*_METHODS, "approximation_gap", *_ENDS)}
-    cautions, fits = Cautions(request), []
+    cautions = Cautions(request)
+    fits: list[dict[str, Any]] = []
     for each in cohort_fits(request, limits, stopwatch):
         if isinstance(each, Cohort):
             cautions.not_fitted(each)

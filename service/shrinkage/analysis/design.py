@@ -80,7 +80,7 @@ def fitted_design(
         factors = np.linalg.solve(gram[kept][:, kept], gram[kept]) @ factors
         dropped = [term for term, keep in zip(design.terms, kept[1:], strict=True) if not keep]
         design, columns = Design(terms, design.levels, dropped), columns[kept]
-    return design, columns, np.linalg.inv(factors @ factors.T)
+    return design, columns, np.linalg.inv(factors @ factors.T).astype(np.float64)
 
 
 def _every_term(

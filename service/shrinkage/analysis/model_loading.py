@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shrinkage.analysis.covariates import Category
 from shrinkage.analysis.design import Design, Term
@@ -42,7 +43,7 @@ def load_model(survey: Survey, method: Method) -> Yardstick:
     weights = np.array([node.weight for node in nodes] or [1.0])
     variances = np.array([_variances(node, node.group_taus, beta_binomial) for node in nodes] or [reported])
 
-    def at_each_node(values: Sequence[float] | FloatArray) -> FloatArray:
+    def at_each_node(values: ArrayLike) -> FloatArray:
         return np.broadcast_to(values, (len(weights), *np.shape(values)))
 
     levels, count = [Level.outermost(len(weights), len(coefficients))], len(doubt.names) if doubt else 0
@@ -50,8 +51,8 @@ def load_model(survey: Survey, method: Method) -> Yardstick:
         slopes = np.zeros((len(coefficients), len(stored.groups)))
         if doubt:
             slopes[:count] = doubt.group_slopes[depth]
-        parts = map(at_each_node, (stored.effects, slopes, stored.carries, np.square(stored.errors)))
-        levels.append(levels[-1].child(np.array(stored.parents, np.int64), *parts))
+        parts: list[ArrayLike] = [stored.effects, slopes, stored.carries, np.square(stored.errors)]
+        levels.append(levels[-1].child(np.array(stored.parents, np.int64), *map(at_each_node, parts)))
     root = at_each_node(np.pad(doubt.root, (0, len(coefficients) - count))) if doubt else None
     population = Population(weights / weights.sum(), variances, at_each_node(coefficients), root, levels[1:])
     codes = [_codes(survey.groups[level.name], level.groups) for level in model.groups]
@@ -88,7 +89,7 @@ def _codes(category: Category, names: Sequence[str | None]) -> IntArray:
 
 
 def _refuse_unseen(survey: Survey, name: str, category: Category, levels: list[str | None]) -> None:
-    """Where the model does not record its reference level, the first that it does not know is taken for it."""
+    """Where the model does not record its reference level, the first unknown one is taken for it."""
     known = set(levels)
     unseen = [code for code, level in enumerate(category.levels) if level not in known][None in known :]
     units = np.flatnonzero(np.isin(category.codes, unseen))
@@ -100,8 +101,8 @@ def _refuse_unseen(survey: Survey, name: str, category: Category, levels: list[s
         faults = (
             Fault(
                 survey.dataset.location(unit, f"covariates.{name}"),
-                f"Unit {show(survey.dataset.ids[unit])} has {show(category.levels[category.codes[unit]])} for "
-                f"{show(name)}, which the stored model has not seen: it knows {choices}. Correct it, or fit "
+                f"Unit {show(survey.dataset.ids[unit])} has {show(category.levels[category.codes[unit]])} "
+                f"for {show(name)}, which the stored model has not seen: it knows {choices}. Correct it, or fit "
                 "a new model that includes it.",
             )
             for unit in units.tolist()

@@ -56,15 +56,11 @@ def _uncertainty(yardstick: Yardstick, normal: Population, root: FloatArray) -> 
     scales = np.array([1.0, *(term.scale for term in terms)])
     nodes = []
     for weight, (variance, *group_variances) in zip(*few_spreads(yardstick.population), strict=True):
-        beta = isinstance(estimator, BetaBinomial)
-        nodes.append(
-            SpreadNode.model_construct(
-                weight=float(weight),
-                tau=None if beta else float(variance) ** 0.5,
-                prior_trials=float(estimator.trials_per_precision / variance) if beta else None,
-                group_taus=np.sqrt(group_variances).tolist(),
-            )
-        )
+        own: dict[str, Any] = {"tau": float(variance) ** 0.5}
+        if isinstance(estimator, BetaBinomial):
+            own = {"prior_trials": float(estimator.trials_per_precision / variance)}
+        group_taus = np.sqrt(group_variances).tolist()
+        nodes.append(SpreadNode.model_construct(weight=float(weight), group_taus=group_taus, **own))
     return ModelUncertainty.model_construct(
         names=yardstick.design.names,
         centres=[0.0, *(term.centre for term in terms)],

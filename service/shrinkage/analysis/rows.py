@@ -29,10 +29,12 @@ def merge(survey: Survey, units: IntArray, *, counted: bool) -> Merged:
     """The counts of units that are not `counted` are never looked at."""
     dataset = survey.dataset
     counts = [dataset.trials, dataset.successes] if counted else []
-    key, span = np.zeros(len(units), np.int64), 1
+    key: IntArray = np.zeros(len(units), np.int64)
+    span = 1
     for column in (*survey.groups.values(), *counts, *survey.covariates.values()):
         values = (column.codes if isinstance(column, Category) else column)[units]
-        codes = values if values.dtype == np.int64 and values.max() < 2**31 else _dense(values)
+        small = values.dtype == np.int64 and values.max() < 2**31
+        codes = values.astype(np.int64, copy=False) if small else _dense(values)
         width = int(codes.max()) + 1
         if span * width >= 2**63:
             key, span = _dense(key), len(units)

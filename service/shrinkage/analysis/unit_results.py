@@ -10,16 +10,21 @@ from shrinkage.analysis.yardstick import Placed
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.posterior import Posterior, Wanted, summarise
 from shrinkage.core.ranks.dependence import correlation
+from shrinkage.core.ranks.draws import MOST_UNITS
 from shrinkage.core.ranks.knots import knots_for
 from shrinkage.core.ranks.ranking import Contest, Ranking, equalised, rank
 from shrinkage.schema.options import Options
 
 Columns = dict[str, FloatArray]
 
+_WIDE_LEVEL = 0.8
+
 
 def posterior_of(placed: Placed, options: Options) -> Posterior:
     threshold = log(options.threshold / (1 - options.threshold)) if options.threshold else 0.0
-    wanted = Wanted(options.level, threshold, knots_for(options.level).scores)
+    # Only small sets are ranked node by node, and with many units the nodes hardly differ.
+    by_node = len(placed.merged.units) <= (2_000 if options.rank_within else MOST_UNITS)
+    wanted = Wanted(options.level, threshold, knots_for(options.level).scores, by_node)
     return summarise(placed.estimator, placed.given, placed.population.weights, wanted, new=not placed.fitted)
 
 
@@ -38,6 +43,11 @@ def own_results(placed: Placed, posterior: Posterior, options: Options) -> Colum
             lower = upper = estimate
     else:
         estimate = equalised(estimate, 1e-11) if placed.rows.trials.any() else expected
+    if options.uncertainty == "full" and not placed.tied and options.level >= _WIDE_LEVEL:
+        # The mean of a very lopsided posterior can lie outside its interval, which would only puzzle.
+        margin = 0.01 * np.minimum(estimate, 1 - estimate)
+        lower = np.where(lower < estimate, lower, estimate - margin)
+        upper = np.where(upper > estimate, upper, estimate + margin)
     columns = {
         "expected_rate": expected,
         "estimate": estimate,
@@ -63,12 +73,16 @@ def own_results(placed: Placed, posterior: Posterior, options: Options) -> Colum
 
 def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatArray) -> Columns:
     """For each of the placed units, not rows: identical units may be ranked in different sets."""
-    options, merged, quantiles = survey.options, placed.merged, posterior.quantiles.T
+    options, merged = survey.options, placed.merged
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
+    direction = 1 if options.higher_is_better else -1
+    quantiles = direction * posterior.quantiles.mT[..., ::direction]
     contest = Contest(
-        merit=estimate if options.higher_is_better else -estimate,
+        merit=direction * estimate,
         trials=placed.given.trials,
-        quantiles=quantiles if options.higher_is_better else -quantiles[:, ::-1],
+        quantiles=quantiles[0],
+        weights=placed.population.weights,
+        node_quantiles=quantiles[1:] if len(quantiles) > 1 else quantiles,
         correlation=partial(correlation, placed.population, placed.rows, posterior) if shared else None,
         knots=knots_for(options.level),
         tail=options.tail,

@@ -94,9 +94,7 @@ def prepare(survey: Survey, merged: Merged, limits: Limits) -> Prepared:
     rows = merged.rows(columns, groups)
 
     def problem(method: Method, plug_in: bool) -> Problem:
-        beta_binomial = BetaBinomial.around(
-            float(rows.successes @ rows.copies), float(rows.trials @ rows.copies)
-        )
+        beta_binomial = BetaBinomial.around(rows.successes, rows.trials, rows.copies)
         return Problem(estimator_for(method, beta_binomial), rows, nesting.parents, prior_precision, plug_in)
 
     return Prepared(merged, design, nesting, problem)

@@ -34,6 +34,8 @@ def shows_no_spread(problem: Problem, fit: Fit) -> bool:
     if problem.plug_in:
         return bool(fit.spreads[0] == 0)
     rows, weights = problem.rows, fit.population.weights
+    if not rows.successes.any() or (rows.successes == rows.trials).all():
+        return True
     lower, upper = fit.intervals()[:, 0]
     if lower > 0.6 * upper:
         return False
@@ -68,7 +70,8 @@ def outliers(estimator: Estimator, given: Given, weights: FloatArray, own: Float
     saturated = xlogy(successes, successes / trials) + xlogy(failures, failures / trials)
     deviance = 2 * (saturated - successes * mode + trials * softplus(mode)) + precision * (mode - mean) ** 2
     chance = (others[:, suspects] * 2 * ndtr(-np.sqrt(np.maximum(deviance, 0.0)))).sum(axis=0)
-    return suspects[chance * max(len(given.trials), 10) < _FALSE_ALARMS]
+    found: IntArray = suspects[chance * max(len(given.trials), 10) < _FALSE_ALARMS]
+    return found
 
 
 def approximation_gap(rows: Rows, given: Given, weights: FloatArray, estimate: FloatArray) -> float:

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
+from shrinkage.core.nested_likelihood import nested_log_likelihood
 from shrinkage.core.newton import maximise
 from shrinkage.core.population import Population
 from shrinkage.core.problem import Problem
@@ -87,7 +88,7 @@ def _nested_maximum(problem: Problem, level: float) -> Fit:
         tree.root[0].T @ tree.root[0],
         np.sqrt(peak.variances),
         lambda: _profile(tree, height, error, level),
-        lambda: height + problem.log_constant(),
+        lambda: nested_log_likelihood(final),
         peak.converged,
     )
 
@@ -117,11 +118,9 @@ def _in_full(problem: Problem, level: float) -> Fit:
         variances = quantiles[1:2] ** 2
         if problem.parents:
             held = replace(problem, plug_in=True, held=coefficients)
-            height = settle(restarted(held, variances, peak.sweep), 0.02).log_evidence()[0]
-        else:
-            evidence = problem.evidence(coefficients @ problem.rows.columns, np.zeros(1), variances[0])
-            height = evidence.log_likelihood @ problem.rows.copies
-        return float(height) + problem.log_constant()
+            return nested_log_likelihood(settle(restarted(held, variances, peak.sweep), 0.02))
+        evidence = problem.evidence(coefficients @ problem.rows.columns, np.zeros(1), variances[0])
+        return float(evidence.log_likelihood @ problem.rows.copies) + problem.log_constant()
 
     return Fit(
         population,

@@ -8,12 +8,12 @@ from scipy.special import ndtri
 from shrinkage.core.arrays import FloatArray
 
 # For each prime, the multiplier whose lattice is the most even in pairs and triples of coordinates.
-_MULTIPLIERS = {127: 36, 2039: 310, 4093: 1214}
+_MULTIPLIERS = {127: 36, 4093: 1214}
 
 
 @cache
 def normal_points(prime: int, dimensions: int) -> FloatArray:
-    """Korobov's lattice as standard normals, shape (prime - 1, dimensions). Each point's opposite is there."""
+    """Korobov's lattice as standard normals, shape (prime - 1, dimensions). Points come in opposites."""
     generator = [pow(_MULTIPLIERS[prime], power, prime) for power in range(dimensions)]
     cells = np.outer(np.arange(1, prime), generator) % prime
     points: FloatArray = ndtri((cells - 0.5) / (prime - 1))

@@ -52,7 +52,7 @@ def hermite_rule(count: int) -> Rule:
 
 
 def rule_for(reach: float) -> Rule:
-    """A rule good to about 1e-6 for a logistic integrand that spreads `reach` log-odds."""
+    """A rule good to about 1e-5 for a logistic integrand that spreads `reach` log-odds."""
     return hermite_rule(min(_MOST_NODES, 1 + 2 * ceil(1.2 + 2.6 * reach + 1.5 * reach**2)))
 
 
@@ -86,4 +86,6 @@ def binomial_mode(
             return mode + step, curvature
         # The curvature changes by at most e per unit of log-odds, so this step never overshoots.
         mode = mode + np.copysign(np.log1p(size), step)
+        if size.max() > 5:  # no counts can pull harder than their number
+            mode = mode.clip(mean - (trials - successes) / precision, mean + successes / precision)
     return mode, curvature

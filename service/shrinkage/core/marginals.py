@@ -16,16 +16,21 @@ _MOST_POINTS = 160
 
 
 class Marginals(NamedTuple):
-    """Log-odds `points`, and `_score` of the probability below each: shape (n_units, n_points)."""
+    """Log-odds `points`, and `_score` of the probability below each: shape (n_units, n_points).
+
+    For `quantiles` alone, `scores` has several tables along a first axis.
+    """
 
     points: FloatArray
     scores: FloatArray
 
     def quantiles(self, normal_scores: FloatArray) -> FloatArray:
-        """Shape (n_units, n_scores), good enough to rank by."""
-        offsets = 20.0 * np.arange(len(self.points))[:, None]
-        wanted = np.clip(_score(ndtr(normal_scores)), self.scores[:, :1], self.scores[:, -1:])
-        return np.interp(wanted + offsets, (self.scores + offsets).ravel(), self.points.ravel())
+        """Shape (n_tables, n_units, n_scores), good enough to rank by."""
+        scores, points = self.scores, np.broadcast_to(self.points, self.scores.shape)
+        offsets = 20.0 * np.arange(scores[..., 0].size).reshape(*scores.shape[:-1], 1)
+        wanted = np.minimum(np.maximum(_score(ndtr(normal_scores)), scores[..., :1]), scores[..., -1:])
+        found: FloatArray = np.interp(wanted + offsets, (scores + offsets).ravel(), points.ravel())
+        return found
 
     def quantile(self, probabilities: FloatArray) -> FloatArray:
         """Shape (n_probabilities, n_units), good enough to report."""
@@ -38,18 +43,23 @@ class Marginals(NamedTuple):
         outside = 0.25 * np.exp(-2 / np.pi * score * score)
         tail = 2 * outside / (1 + np.sqrt(1 - 4 * outside))
         tail[tail < 1e-8] = 0.0  # beyond what the grid holds
-        return np.where(score > 0, 1 - tail, tail)
+        below: FloatArray = np.where(score > 0, 1 - tail, tail)
+        return below
 
 
-def tabulate(density: Density, weights: FloatArray) -> Marginals:
-    """The mixture of `density`, whose shapes broadcast to (n_parts, n_nodes, n_units), over `weights`."""
+def tabulate(density: Density, weights: FloatArray, *, by_node: bool) -> Marginals:
+    """The mixture of `density`, whose shapes broadcast to (n_parts, n_nodes, n_units), over `weights`.
+
+    The first table is the mixture's. `by_node` adds one for each node.
+    """
     share, successes, trials, mean, precision, mode = (
         array.reshape(-1, array.shape[-1])
         for array in np.broadcast_arrays(density.share * weights, *density[1:])
     )
 
     def log_density(x: FloatArray) -> FloatArray:
-        return successes * x - trials * softplus(x) - 0.5 * precision * (x - mean) ** 2
+        value: FloatArray = successes * x - trials * softplus(x) - 0.5 * precision * (x - mean) ** 2
+        return value
 
     width = (trials * expit(mode) * expit(-mode) + precision) ** -0.5
     peak = log_density(mode)
@@ -80,11 +90,16 @@ def tabulate(density: Density, weights: FloatArray) -> Marginals:
     height = np.ascontiguousarray(factors.T) @ terms
     np.exp(height.clip(-100.0, 100.0, out=height), out=height)
     spacing = rising + falling
-    mass = ((share.T / np.einsum("upg,ug->up", height, spacing))[:, None] @ height)[:, 0] * spacing
+    scaled = (share.T + 1e-100) / np.einsum("upg,ug->up", height, spacing)
+    mass = (scaled[:, None] @ height).swapaxes(0, 1)
+    if by_node:
+        nodes = (height * scaled[..., None]).reshape(len(units), -1, len(weights), count).sum(axis=1)
+        mass = np.concatenate([mass, nodes.swapaxes(0, 1)])
+    mass *= spacing
 
     # Midway between points, where this correction makes the running sum good to the fourth order.
-    below = mass.cumsum(axis=1)
-    below = (below[:, :-1] + (mass[:, 1:] - mass[:, :-1]) / 24) / below[:, -1:]
+    below = mass.cumsum(axis=2)
+    below = (below[..., :-1] + (mass[..., 1:] - mass[..., :-1]) / 24) / below[..., -1:]
     points = centre[:, None] + (offset[:, 1:] + offset[:, :-1]) / (2 * np.cosh(step / 2))[:, None]
     return Marginals(points, _score(below))
 

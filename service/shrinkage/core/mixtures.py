@@ -42,7 +42,7 @@ def as_one_normal(population: Population) -> Population:
         effect = weights @ level.effect
         moved, shared = level.effect - effect, within @ level.slopes
         cross = np.tensordot(weights, shared, 1) - (apart.T * weights) @ moved
-        slopes = np.linalg.solve(covariance, cross)
+        slopes = np.linalg.solve(covariance, cross).astype(np.float64)
         total = weights @ (level.variance + (level.slopes * shared).sum(axis=1) + moved * moved)
         variance = np.maximum(total - (slopes * cross).sum(axis=0), 0.0)
         outer = levels[-1].variance[0, level.parent]
@@ -52,4 +52,5 @@ def as_one_normal(population: Population) -> Population:
             levels[-1].child(level.parent, effect[None], slopes[None], carry[None], innovation[None])
         )
     variances = weights[None] @ population.variances
-    return Population(np.ones(1), variances, mean[None], np.linalg.cholesky(covariance).T[None], levels[1:])
+    root = np.linalg.cholesky(covariance).T.astype(np.float64)
+    return Population(np.ones(1), variances, mean[None], root[None], levels[1:])

@@ -44,7 +44,7 @@ def maximise(problem: Problem) -> Maximum:
     return max((_climb(problem, *start) for start in starts), key=lambda peak: peak.log_likelihood)
 
 
-def variance_scale(precision: FloatArray, copies: FloatArray, variance: float) -> float:
+def variance_scale(precision: FloatArray, copies: FloatArray | float, variance: float) -> float:
     """The variance plus a typical sampling variance: the likelihood is nearly normal in its logarithm."""
     squares = copies * precision * precision
     return max(float(squares.sum() / (squares @ np.abs(precision) + 1e-300)), variance, 1e-12)
@@ -61,11 +61,15 @@ def _climb(problem: Problem, coefficients: FloatArray, variance: float) -> Maxim
         predictor = coefficients @ rows.columns
         evidence = problem.evidence(predictor, _KNOWN, np.array([variance]))
         log_likelihood = float(evidence.log_likelihood @ rows.copies)
-        height = log_likelihood - 0.5 * coefficients @ problem.penalty @ coefficients
+        height = log_likelihood - 0.5 * float(coefficients @ problem.penalty @ coefficients)
         if height >= best - slack or share < 1e-6:
             best, origin = height, (coefficients, variance)
             step = _newton_step(problem, evidence, coefficients, variance)
-            longest = float(np.abs(step.coefficients @ rows.columns).max())
+            move = step.coefficients @ rows.columns
+            longest = float(np.abs(move).max())
+            if longest > _LONGEST_MOVE:
+                felt = problem.felt(predictor + move, variance) - problem.felt(predictor, variance)
+                longest = max(float(np.abs(felt).max()), _LONGEST_MOVE)
             share = _LONGEST_MOVE / max(longest, _LONGEST_MOVE)
             converged = max(longest, step.variance_size) < tolerance or step.gain < 1e-13
         else:
@@ -91,7 +95,7 @@ def _newton_step(problem: Problem, evidence: Evidence, coefficients: FloatArray,
     gram = gram_matrix(columns, precision) + problem.penalty
     if precision.min() < 0 and np.linalg.eigvalsh(gram)[0] <= 0:
         gram = gram_matrix(columns, np.abs(precision)) + problem.penalty
-    covariance = np.linalg.inv(gram)
+    covariance = np.linalg.inv(gram).astype(np.float64, copy=False)
     gradient = columns @ (evidence.pull * copies) - problem.penalty @ coefficients
     cross = columns @ (evidence.cross * copies)
     direct, drift = covariance @ gradient, covariance @ cross

@@ -20,9 +20,9 @@ _MOST_REFITS = 6
 class Peers(NamedTuple):
     """A mixture over the first axis, with `weights`. Every array has shape (n_nodes, n_units).
 
-    The unit's linear predictor is Normal(mean, variance). Its log-odds is that plus Normal(0, effect_variance)
-    or, where there are `prior_trials`, its rate is the beta worth that many about the predictor's rate.
-    Either variance may be 0, and `prior_trials` infinite.
+    The unit's linear predictor is Normal(mean, variance). Its log-odds is that plus
+    Normal(0, effect_variance) or, given `prior_trials`, its rate is the beta worth that many about the
+    predictor's rate. Either variance may be 0, and `prior_trials` infinite.
     """
 
     weights: FloatArray

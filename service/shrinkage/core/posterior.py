@@ -10,9 +10,10 @@ from shrinkage.core.arrays import FloatArray
 from shrinkage.core.blocks import BLOCK, in_blocks, joined, part, slices
 from shrinkage.core.estimators.base import Estimator, Given, Moments, mix
 from shrinkage.core.logistic import expit
-from shrinkage.core.marginals import tabulate
+from shrinkage.core.marginals import Marginals, tabulate
 
 LEAST_VARIANCE = 1e-20  # stands in for none, so that nothing is divided by 0
+_JUST_BELOW_ONE = 1 - 2**-53
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,15 @@ class Wanted:
     level: float
     threshold: float
     normal_scores: FloatArray
+    by_node: bool
 
 
 class Posterior(NamedTuple):
-    """The last axis is the unit. The first is the node for the last four, and the score for `quantiles`.
+    """The last axis is the unit, and for the last three fields the first is the node.
 
-    The log-odds at a node has mean `log_odds`, and moves by `shared_deviation` when the predictor moves by
-    one of its standard deviations. `log_likelihood` is that of the unit's counts, given the others'.
+    `quantiles` has shape (n_tables, n_scores, n_units): the mixture's table, then any for each node.
+    `log_likelihood` is that of the unit's counts, given the others'. The log-odds moves by `shared_deviation`
+    when the predictor moves by one of its standard deviations.
     """
 
     estimate: FloatArray
@@ -39,7 +42,6 @@ class Posterior(NamedTuple):
     prob_below_expected: FloatArray
     quantiles: FloatArray
     log_likelihood: FloatArray
-    log_odds: FloatArray
     shared_deviation: FloatArray
     residual_variance: FloatArray
 
@@ -93,8 +95,10 @@ def _summarise(
     moments, density = estimator.posterior(given)
     if new:
         weights = _updated(weights, moments)
-    marginals = tabulate(density, weights)
-    lower, upper = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))
+    tables = tabulate(density, weights, by_node=wanted.by_node and len(weights) > 1)
+    marginals = Marginals(tables.points, tables.scores[0])
+    ends = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))
+    lower, upper = np.minimum(ends, _JUST_BELOW_ONE)
 
     # The unit's own effect is taken as normal, plus the share of the log-odds' skew that it inherits.
     _, _, _, _, log_odds, loading, residual_variance, predictor_mean, predictor_variance = moments
@@ -116,9 +120,8 @@ def _summarise(
         shrinkage_weight=np.minimum(mix(weights, moments.shrinkage_weight), 1.0),
         prob_below_threshold=below_threshold,
         prob_below_expected=below_expected.clip(0.0, 1.0),
-        quantiles=marginals.quantiles(wanted.normal_scores).T,
+        quantiles=tables.quantiles(wanted.normal_scores).mT,
         log_likelihood=moments.log_likelihood,
-        log_odds=log_odds,
         shared_deviation=loading * np.sqrt(predictor_variance),
         residual_variance=residual_variance,
     )

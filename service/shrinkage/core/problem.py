@@ -12,6 +12,7 @@ from shrinkage.core.estimators.base import Estimator, Evidence, Given
 
 # Under maximum likelihood this much of the prior stays, so that a coefficient with no maximum is finite.
 _RIDGE = 1e-7
+_FLAT = 8.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Problem:
 
     @cached_property
     def units(self) -> int:
-        return round(self.rows.copies.sum())
+        return int(self.rows.copies.sum())
 
     @cached_property
     def first_members(self) -> list[IntArray]:
@@ -73,6 +74,23 @@ class Problem:
         counts = [int(self.plug_in), *map(len, self.parents)]
         levels = (level for level in range(1, len(counts)) if counts[level - 1] < counts[level] < self.units)
         return np.array([0, *levels])
+
+    @cached_property
+    def _ends(self) -> tuple[FloatArray, FloatArray]:
+        """Past these log-odds a unit with no successes, or no failures, has a flat likelihood."""
+        rows = self.rows
+        far = np.log(rows.trials) + _FLAT
+        return np.where(rows.successes == 0, -far, -np.inf), np.where(
+            rows.successes == rows.trials, far, np.inf
+        )
+
+    def felt(self, predictor: FloatArray, effect_variance: FloatArray | float) -> FloatArray:
+        """The predictor as far as the unit's counts can tell. Moves beyond that are harmless."""
+        if not self.plug_in or not self.estimator.saturates:
+            return predictor
+        margin = 4 * np.sqrt(np.minimum(effect_variance, 100.0))
+        felt: FloatArray = np.minimum(np.maximum(predictor, self._ends[0] - margin), self._ends[1] + margin)
+        return felt
 
     def evidence(self, mean: FloatArray, variance: FloatArray, effect_variance: FloatArray) -> Evidence:
         given = Given(self.rows.successes, self.rows.trials, mean, variance, effect_variance)

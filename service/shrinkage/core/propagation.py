@@ -13,7 +13,8 @@ from shrinkage.core.estimators.base import Evidence
 from shrinkage.core.problem import Problem
 from shrinkage.core.tree import Sites, Tree
 
-MOST_SWEEPS = 200
+MOST_SWEEPS = 120
+_PATIENCE = 15  # sweeps, after which the variances are taken to be swinging too
 _LONGEST_MOVE = 3.0  # in log-odds: a likelihood's tails are nearly straight, and throw the mean far
 
 
@@ -26,7 +27,8 @@ class Sweep(NamedTuple):
     cavity_variance: FloatArray
     move: FloatArray
     damping: FloatArray
-    change: float
+    change: FloatArray
+    number: int
 
     def log_evidence(self) -> FloatArray:
         """The marginal log-likelihood at each node, less `Problem.log_constant`."""
@@ -61,30 +63,43 @@ def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
     sites = Sites(precision, pull + precision * mean)
     updated = Tree(problem, tree.variances, sites)
 
-    move = updated.mean - tree.mean
+    # Moves are measured against the doubt that is left, so that a vague predictor may move freely.
+    own, doubt = tree.variances[:, :1], np.sqrt(1 + updated.variance)
+    move = (problem.felt(updated.mean, own) - problem.felt(tree.mean, own)) / doubt
     longest = np.abs(move).max(axis=1, keepdims=True)
     damping = _LONGEST_MOVE / np.maximum(longest, _LONGEST_MOVE)
     if previous is not None:
         # Sites that share a group all move at once, and can overshoot together: Aitken's step undoes that.
         before = previous.move
-        echo = (move * before).sum(axis=1, keepdims=True) / (
-            (before * before).sum(axis=1, keepdims=True) + 1e-9
+        echo = np.vecdot(move, before) / (np.vecdot(before, before) + 1e-9)
+        damping = np.minimum(
+            damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6))[:, None], 0.2)
         )
-        damping = np.minimum(damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6)), 0.1))
         damping[damping > 0.85] = 1.0
-    widened = np.abs(updated.variance - tree.variance) / (np.sqrt(updated.variance + tree.variance) + 1e-9)
-    change = float(max(longest.max(), widened.max()))
+        if previous.number >= _PATIENCE:
+            damping = np.minimum(damping, 0.5)
+    widened = np.abs(np.sqrt(updated.variance) - np.sqrt(tree.variance)) / doubt
+    change = np.maximum(longest[:, 0], widened.max(axis=1))
     if damping.min() < 1:
         blend = Sites(*(old + damping * (new - old) for old, new in zip(tree.sites, sites, strict=True)))
         updated = Tree(problem, tree.variances, blend)
-    return Sweep(updated, evidence, mean, variance, move, damping, change)
+    return Sweep(
+        updated, evidence, mean, variance, move, damping, change, previous.number + 1 if previous else 1
+    )
 
 
-def settle(tree: Tree, tolerance: float) -> Sweep:
-    """Sweep until no predictor's mean or standard deviation moves by `tolerance`, in log-odds."""
+def settle(tree: Tree, tolerance: float, log_prior: FloatArray | None = None) -> Sweep:
+    """Sweep until no predictor's mean or standard deviation moves by `tolerance`, in log-odds.
+
+    Given the nodes' `log_prior`, those that hardly count need hardly settle.
+    """
     latest = sweep(tree)
-    for _ in range(MOST_SWEEPS):
-        if latest.change < tolerance:
+    for _ in range(MOST_SWEEPS // 4):
+        change = latest.change
+        if log_prior is not None and change.max() >= tolerance:
+            log_posterior = latest.log_evidence() + log_prior
+            change = change * np.maximum(np.exp(0.5 * (log_posterior - log_posterior.max())), 0.01)
+        if change.max() < tolerance:
             break
         latest = sweep(latest.tree, latest)
     return latest

@@ -22,7 +22,7 @@ _TOLERANCE = 0.02
 _GRID = np.arange(-5.0, 6.0)
 _FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 201)
 _LATTICE = 127
-_LOG_RANGE = np.log([1e-7, 30.0])
+_NARROWEST, _WIDEST = np.log([1e-7, 20.0])  # beyond these a node has no weight, and only costs time
 
 
 class Nodes(NamedTuple):
@@ -45,7 +45,7 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
     values, vectors = np.linalg.eigh(covariance / errors / errors[:, None])
     axes = (vectors * np.sqrt(values)) @ vectors.T * errors
     nodes, skews = _on_axes(peak, centre, axes, probabilities)
-    if len(free) > 1 and rows <= 300 and errors.max() > 0.1:
+    if len(free) > 1 and rows <= 150 and errors.max() > 0.1:
         return _on_lattice(peak, centre, axes, skews, probabilities)
     return nodes
 
@@ -53,9 +53,11 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
 def _evaluate(peak: Peak, log_spreads: FloatArray) -> tuple[Sweep, FloatArray]:
     """The settled sites, and the log posterior, at each row of `log_spreads`."""
     variances = np.zeros((len(log_spreads), len(peak.variances)))
-    variances[:, peak.sweep.tree.problem.free] = np.exp(2 * np.clip(log_spreads, *_LOG_RANGE))
-    settled = settle(peak.sweep.moved_to(variances), _TOLERANCE)
-    return settled, settled.log_evidence() + log_spread_prior(log_spreads)
+    widest = max(_WIDEST, 0.5 * np.log(peak.variances.max()) + 0.5)
+    variances[:, peak.sweep.tree.problem.free] = np.exp(2 * log_spreads.clip(_NARROWEST, widest))
+    log_prior = log_spread_prior(log_spreads)
+    settled = settle(peak.sweep.moved_to(variances), _TOLERANCE, log_prior)
+    return settled, settled.log_evidence() + log_prior
 
 
 def _normalised(log_weights: FloatArray) -> FloatArray:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.core.newton import variance_scale
 from shrinkage.core.propagation import MOST_SWEEPS, Sweep, sweep
 from shrinkage.core.tree import Tree
 
@@ -27,25 +28,32 @@ def search(tree: Tree, free: IntArray, *, errors: float, tolerance: float) -> Pe
     Stop when the step is under `errors` standard errors, and the sweep moved less than `tolerance`.
     """
     problem = tree.problem
-    ceiling = np.array([problem.estimator.max_spread**2, *[_MOST_GROUP_VARIANCE] * len(problem.parents)])
+    # Under the prior every spread has a peak, but the likelihood alone may rise for ever.
+    ceiling = np.full(1 + len(problem.parents), _MOST_GROUP_VARIANCE if problem.plug_in else np.inf)
+    ceiling[0] *= problem.estimator.max_spread**2 / _MOST_GROUP_VARIANCE
     latest, stride, last_step = None, np.ones(len(ceiling)), np.zeros(len(ceiling))
     for _ in range(MOST_SWEEPS):
         latest = sweep(tree, latest)
         variances = tree.variances[0]
-        gradient, information = _derivatives(latest)
-        move = _likelihood_step if problem.plug_in else _posterior_step
-        target, size = move(
-            variances, gradient, information, free[_can_rise(variances, gradient, ceiling)[free]]
-        )
+        gradient, information, scales = _derivatives(latest)
+        if problem.plug_in:
+            moving = free[np.where(gradient > 0, variances < ceiling, variances > 0)[free]]
+            target, size = _likelihood_step(variances, gradient, information, scales, moving)
+        else:
+            target, size = _posterior_step(variances, gradient, information, free)
         step = np.minimum(target, ceiling) - variances
-        converged = size < errors and latest.change < tolerance
+        converged = size < errors and latest.change[0] < tolerance
         if converged:
             break
-        # The information is approximate. Where it is too small the steps swing to and fro, so shorten them.
-        swings = step * last_step < -0.5 * last_step**2
-        stride = np.where(swings, 0.6 * stride, np.minimum(1.2 * stride, 1.0))
+        # The information is approximate. Steps that swing to and fro are shortened, and a crawl is hastened.
+        echo = step * last_step / (last_step**2 + 1e-300)
+        crawls = (echo > 0.5) & (echo < 1.1) & (latest.change[0] < 0.1)
+        stride = np.where(
+            echo < -0.5, 0.6 * np.minimum(stride, 1.5), np.minimum(1.3 * stride, 1 + 30 * crawls)
+        )
         last_step = step
-        tree = latest.moved_to((variances + stride * step)[None]) if step.any() else latest.tree
+        target = (variances + stride * step).clip(np.minimum(target, 0.5 * variances), ceiling)
+        tree = latest.moved_to(target[None]) if step.any() else latest.tree
     assert latest is not None
     return Peak(latest, variances + step, gradient, information, converged)
 
@@ -55,16 +63,13 @@ def log_spread_information(
 ) -> FloatArray:
     """Minus the curvature of the log posterior in the log spreads, each of which is Gamma(2, 1) a priori."""
     own = np.sqrt(variances) + np.maximum(-4 * variances * gradient, 0.0)
-    return 4 * variances[:, None] * variances * information + np.diag(own)
+    curvature: FloatArray = 4 * variances[:, None] * variances * information + np.diag(own)
+    return curvature
 
 
 def log_spread_prior(log_spreads: FloatArray) -> FloatArray:
     density: FloatArray = (2 * log_spreads - np.exp(log_spreads)).sum(axis=-1)
     return density
-
-
-def _can_rise(variances: FloatArray, gradient: FloatArray, ceiling: FloatArray) -> np.ndarray:
-    return np.where(gradient > 0, variances < ceiling, variances > 0)
 
 
 def _posterior_step(
@@ -78,25 +83,25 @@ def _posterior_step(
 
 
 def _likelihood_step(
-    variances: FloatArray, gradient: FloatArray, information: FloatArray, free: IntArray
+    variances: FloatArray, gradient: FloatArray, information: FloatArray, scales: FloatArray, free: IntArray
 ) -> tuple[FloatArray, float]:
-    step, errors = np.zeros(len(variances)), information.diagonal() ** -0.5
-    # A variance far from 0 may not jump there, since the curvature grows on the way.
-    lowest = np.where(variances > 0.3 * errors, -0.75 * variances, -variances)
+    """Newton's step, bent so as to be exact for normal effects of one size, and stopped at 0."""
+    step, bent = np.zeros((2, len(variances)))
     while len(free):
         step[free] = 0.0
         step[free] = np.linalg.solve(information[free][:, free], (gradient - information @ step)[free])
-        stopped = step[free] < lowest[free]
+        bent[free] = (step / (1 - (step / scales).clip(-9.0, 0.7)))[free]
+        stopped = ((bent < -variances) & (variances < 0.9 * scales))[free]
         if not stopped.any():
             break
-        step[free[stopped]] = lowest[free[stopped]]
+        step[free[stopped]] = bent[free[stopped]] = -variances[free[stopped]]
         free = free[~stopped]
-    step = np.minimum(step, 3 * variances + 1)
-    return variances + step, float(step @ information @ step) ** 0.5
+    bent[free] = np.maximum(bent, -0.9 * variances)[free]
+    return variances + np.minimum(bent, 3 * variances + 1), float(bent @ information @ bent) ** 0.5
 
 
-def _derivatives(latest: Sweep) -> tuple[FloatArray, FloatArray]:
-    """The gradient in the variances, and the average of the observed and the expected information."""
+def _derivatives(latest: Sweep) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """In the variances: the gradient, the average of observed and expected information, and their scales."""
     tree, evidence = latest.tree, latest.evidence
     rows, precision = tree.problem.rows, tree.sites.precision[0]
     scores = (
@@ -121,10 +126,13 @@ def _derivatives(latest: Sweep) -> tuple[FloatArray, FloatArray]:
     information[0, 0] = (own_share - 2 * evidence.curvature[0]) @ rows.copies
     information = 0.5 * (information - tree.covariance_of(pulls[None])[0])
 
-    least = 0.1 * (evidence.slope[0] ** 2 @ rows.copies) + 1e-9
+    own_curvature = precision / (1 + precision * latest.cavity_variance[0])
+    least = 0.05 * min(own_curvature**2 @ rows.copies, 4 * evidence.slope[0] ** 2 @ rows.copies) + 1e-9
+    scales = [variance_scale(own_curvature, rows.copies, tree.variances[0, 0])]
     for level, (_, curvature) in enumerate(scores, start=1):
         information[level, level] = max(1.01 * information[level, level], 0.1 * curvature @ curvature + 1e-9)
+        scales.append(variance_scale(curvature, 1.0, tree.variances[0, level]))
     if scores:
         least += 1.05 * information[0, 1:] @ np.linalg.solve(information[1:, 1:], information[0, 1:])
     information[0, 0] = max(information[0, 0], least)
-    return gradient, information
+    return gradient, information, np.array(scales)

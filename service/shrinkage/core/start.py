@@ -24,7 +24,7 @@ def moment_estimates(problem: Problem) -> tuple[FloatArray, float]:
         residual = observed - coefficients @ rows.columns
         total *= weight
         variance = max(0.0, float(total @ (residual * residual - sampling_variance) / total.sum()))
-    return coefficients, variance
+    return coefficients.astype(np.float64), variance
 
 
 def normal_tree(problem: Problem, variances: FloatArray) -> Tree:

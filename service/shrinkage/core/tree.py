@@ -71,13 +71,15 @@ class Tree:
         """Of the product of the sites, up to a constant that no spread changes."""
         coefficients = self.population.coefficients[:, None]
         if self.problem.plug_in:
-            value = ((self._total - 0.5 * coefficients @ self._gram) * coefficients).sum(axis=(1, 2))
+            value: FloatArray = ((self._total - 0.5 * coefficients @ self._gram) * coefficients).sum(
+                axis=(1, 2)
+            )
         else:
             value = 0.5 * (self._total * coefficients).sum(axis=(1, 2))
             value += np.log(self.root.diagonal(axis1=1, axis2=2)).sum(axis=1)
         for stage, pull in zip(self._stages, self._pulls, strict=True):
             value += 0.5 * (np.log(stage.carry) + stage.innovation * pull[:, 0] ** 2).sum(axis=1)
-        return value  # type: ignore[no-any-return]
+        return value
 
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
         """Per level, the slope and minus the curvature of `log_integral` in each group's prior mean."""
@@ -96,7 +98,7 @@ class Tree:
         return scores
 
     def covariance_of(self, combinations: FloatArray) -> FloatArray:
-        """Of sums of predictors, with the coefficients uncertain. `combinations`: (n_nodes, n_sums, n_rows)."""
+        """Of sums of predictors, with uncertain coefficients. The shape is (n_nodes, n_sums, n_rows)."""
         pulls, total = self._gather(combinations)
         loadings = total @ self.root.mT
         covariance: FloatArray = loadings @ loadings.mT

@@ -11,4 +11,4 @@ def equivalent_prior_trials(centre: float, tau: float) -> float | None:
     rates = expit(tau * rule.nodes - abs(centre))  # the rarer outcome keeps its digits
     mean = rule.weights @ rates
     variance = rule.weights @ np.square(rates - mean)
-    return float(max(mean * (1 - mean) / variance - 1, 0.0)) if tau > 0 and variance > 0 else None
+    return max(float(mean * (1 - mean) / variance) - 1, 0.0) if tau > 0 and variance > 0 else None

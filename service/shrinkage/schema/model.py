@@ -65,7 +65,7 @@ class ModelUncertainty(_Part):
         description="The value of each one's covariate from which `root` and `group_slopes` are measured."
     )
     root: list[list[Number]] = Field(
-        description="A square matrix R, with R'R the covariance of the coefficients of the centred covariates."
+        description="A square matrix R, with R'R the covariance of the centred covariates' coefficients."
     )
     group_slopes: list[list[list[Number]]] = Field(
         [], description="By level, coefficient and group: how far the effect falls as the coefficient rises."

@@ -83,6 +83,10 @@ class Estimator(Protocol):
     def max_spread(self) -> float:
         """Where the search for a spread stops when the likelihood rises for ever."""
 
+    @property
+    def saturates(self) -> bool:
+        """Whether a unit with no failures is ever more likely as its predictor grows."""
+
     def log_constant(self, successes: FloatArray, trials: FloatArray) -> FloatArray:
         """The part of the log-likelihood that no parameter changes."""
 
@@ -101,6 +105,8 @@ class Estimator(Protocol):
 
 class BinomialCounts:
     """What the two estimators that use the counts as they are have in common."""
+
+    saturates = True
 
     def log_constant(self, successes: FloatArray, trials: FloatArray) -> FloatArray:
         choices: FloatArray = gammaln(trials + 1) - gammaln(successes + 1) - gammaln(trials - successes + 1)

@@ -23,9 +23,10 @@ class BetaBinomial(BinomialCounts):
     max_spread = 100.0
 
     @classmethod
-    def around(cls, successes: float, trials: float) -> Self:
-        """Scale the spread to be about tau at this pooled rate, so that one prior suits every estimator."""
-        return cls((trials + 1) ** 2 / ((successes + 0.5) * (trials - successes + 0.5)))
+    def around(cls, successes: FloatArray, trials: FloatArray, copies: FloatArray) -> Self:
+        """Make the spread about tau at the units' mean rate, so that one prior suits every estimator."""
+        shares = copies / (copies.sum() * (trials + 1))
+        return cls(1 / float((shares @ (successes + 0.5)) * (shares @ (trials - successes + 0.5))))
 
     @classmethod
     def at(cls, log_odds: float) -> Self:
@@ -113,6 +114,20 @@ class BetaBinomial(BinomialCounts):
             curvature=(passed_2 + failed_2 - total_2 + first) * per_variance**2,
         )
 
+    def _peak(self, given: Given, centre: FloatArray, precision: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The predictor's mode and the curvature there. Bracketed, since the likelihood is not concave."""
+        low, high = np.full(centre.shape, -1e3), np.full(centre.shape, 1e3)
+        for _ in range(40):
+            at = self._at(given, centre)
+            curvature = precision + np.maximum(at.precision, 0.0)
+            step = (at.pull - (centre - given.mean) * precision) / curvature
+            moved, far = centre + np.copysign(np.log1p(np.abs(step)), step), step * step * curvature > 0.1
+            if not far.any():
+                return moved, curvature
+            low, high = np.where(step > 0, centre, low), np.where(step > 0, high, centre)
+            centre = np.where(far & (np.abs(moved - centre) > 0.5 * (high - low)), 0.5 * (low + high), moved)
+        return centre, curvature
+
     def _tilt(self, given: Given) -> tuple[FloatArray, FloatArray, FloatArray, Evidence]:
         """Integrate over an uncertain predictor: its nodes, their mass, the log-likelihood and `_at` each."""
         precision = 1 / _positive(given.variance)
@@ -121,13 +136,8 @@ class BetaBinomial(BinomialCounts):
         centre, curvature = binomial_mode(
             given.successes * worth, given.trials * worth, given.mean, precision
         )
-        for _ in range(30 if (curvature / precision).max() > 1.05 else 0):
-            at = self._at(given, centre)
-            curvature = precision + np.maximum(at.precision, 0.0)
-            step = (at.pull - (centre - given.mean) * precision) / curvature
-            centre = centre + np.copysign(np.log1p(np.abs(step)), step)
-            if (step * step * curvature).max() < 0.1:
-                break
+        if (curvature / precision).max() > 1.05:
+            centre, curvature = self._peak(given, centre, precision)
         deviation = 1 / np.sqrt(curvature)
         reach = min(float(np.sqrt(given.variance.max())), 2 * deviation.max(), _MOST_REACH)
         # The nodes' own skew is mild, so half the reach gives all the accuracy that the fit can use.

@@ -9,6 +9,7 @@ from shrinkage.core.logistic import empirical_logit, expit
 
 class FayHerriot:
     max_spread = 100.0
+    saturates = False
 
     def log_constant(self, successes: FloatArray, trials: FloatArray) -> FloatArray:
         return np.full(trials.shape, -0.5 * np.log(2 * np.pi))

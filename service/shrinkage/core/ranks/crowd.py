@@ -40,7 +40,8 @@ def rank_bounds(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tupl
     def at_scores(total: FloatArray, own: FloatArray) -> FloatArray:
         by_unit = np.empty(quantiles.shape)
         by_unit.reshape(-1)[order] = total
-        return (between @ by_unit.T - (between @ own)[:, None]).reshape(2, len(_ANGLES), -1)
+        others: FloatArray = (between @ by_unit.T - (between @ own)[:, None]).reshape(2, len(_ANGLES), -1)
+        return others
 
     others = at_scores(mean, own_mean)
     noise = (

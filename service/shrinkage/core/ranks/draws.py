@@ -1,6 +1,10 @@
-"""Ranks in small sets, counted over a fixed lattice of joint draws."""
+"""Ranks in small sets, counted over a fixed lattice of joint draws.
 
-from functools import lru_cache
+A draw picks a node of the spreads, then correlated normal scores, and takes each unit to that quantile of its
+own posterior at that node.
+"""
+
+from functools import cache
 
 import numpy as np
 
@@ -10,43 +14,49 @@ from shrinkage.core.lattice import normal_points
 from shrinkage.core.ranks.knots import Knots
 
 MOST_UNITS = 160
-_POINTS = 4093
+_SLOTS, _POINTS_IN_SLOT = 62, 33  # each point stands with its opposite, and each slot is given to one node
 _LABEL = np.int64(255)  # the last bits of a value, which carry its unit through the sort
 
 
-def rank_probabilities(quantiles: FloatArray, correlation: FloatArray | None, knots: Knots) -> FloatArray:
-    """[set, unit, r] is the probability of r units above it, from `quantiles` of shape (sets, units, knots).
+def rank_probabilities(
+    weights: FloatArray, quantiles: FloatArray, correlation: FloatArray | None, knots: Knots
+) -> FloatArray:
+    """[set, unit, r] is the probability of r units above it.
 
-    Units are joined by a normal copula with `correlation`, of shape (sets, units, units).
+    `quantiles` has shape (n_nodes or 1, sets, units, knots), and `correlation` (n_nodes, sets, units, units).
     """
-    sets, size, count = quantiles.shape
-    step = knots.scores[1] - knots.scores[0]
-    root = None if correlation is None else np.linalg.cholesky(correlation).mT / step
+    tables, sets, size, count = quantiles.shape
+    nodes = weights.cumsum().searchsorted((np.arange(_SLOTS) + 0.5) / _SLOTS)
+    step, points = knots.scores[1] - knots.scores[0], _points()[:, None, :, :size]
+    roots = None if correlation is None else np.linalg.cholesky(correlation).mT / step
     # Negated, so that the sort puts the best first.
-    slopes = np.diff(-quantiles, axis=2)
-    intercepts = -quantiles[:, :, :-1] - slopes * np.arange(count - 1)
-    starts = (count - 1) * np.arange(sets * size).reshape(sets, 1, size)
-    positions = size * np.arange(sets * size).reshape(sets, 1, size)
+    slopes = quantiles[..., :-1] - quantiles[..., 1:]
+    intercepts = -quantiles[..., :-1] - slopes * np.arange(count - 1)
 
+    # Repeated along a slot, since NumPy is slow over a short last axis.
+    places = np.arange(sets * size).reshape(sets, 1, size).repeat(_POINTS_IN_SLOT, axis=1)
+    units, starts, positions = places % size, (count - 1) * places, size * places
+    node_starts = (nodes * slopes[0].size * (tables > 1)).reshape(-1, 1, 1, 1)
     counts = np.zeros(sets * size * size)
-    points, units = _points(size), np.arange(size)
-    for some in slices(len(points), CELLS // 4 // (sets * size) + 64):
-        place = points[None, some] / step if root is None else points[some] @ root
-        place += count // 2
-        cell = place.astype(np.int64).clip(0, count - 2) + starts
+    for some in slices(_SLOTS, CELLS // 4 // places.size):
+        offsets = points[some] / step if roots is None else points[some] @ roots[nodes[some]]
+        place = np.multiply.outer([1.0, -1.0], offsets) + count // 2
+        cell = place.clip(0, count - 2).astype(np.int64) + (starts + node_starts[some])
         values = slopes.take(cell)
         values *= place
         values += intercepts.take(cell)
         bits = values.view(np.int64)
         bits &= ~_LABEL
         bits |= units
-        values.sort(axis=2)
+        values.sort(axis=-1)
         bits &= _LABEL
         bits += positions
         counts += np.bincount(bits.ravel(), minlength=len(counts))
-    return counts.reshape(sets, size, size).mT / len(points)
+    return counts.reshape(sets, size, size).mT / (2 * _SLOTS * _POINTS_IN_SLOT)
 
 
-@lru_cache(maxsize=8)
-def _points(size: int) -> FloatArray:
-    return np.ascontiguousarray(normal_points(_POINTS, MOST_UNITS)[:, :size])
+@cache
+def _points() -> FloatArray:
+    """Half of the lattice, which its first coordinate cuts into slots: shape (slots, points, units)."""
+    half = _SLOTS * _POINTS_IN_SLOT
+    return normal_points(2 * half + 1, MOST_UNITS + 1)[:half, 1:].reshape(_SLOTS, _POINTS_IN_SLOT, -1)

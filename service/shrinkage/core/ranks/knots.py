@@ -28,7 +28,7 @@ def knots_for(level: float) -> Knots:
     reach = min(-float(ndtri(outside)), 5.0)
     step = reach / round(reach / 0.45) if reach > 0.3 else 0.45
     count = ceil(max(3.4, reach) / step - 1e-9)
-    scores = step * np.arange(-count, count + 1)
+    scores = step * np.arange(-count, count + 1, dtype=np.float64)
     above = ndtr(-scores) - step**2 / 12 * scores * np.exp(-(scores**2) / 2) / np.sqrt(2 * np.pi)
     above[0], above[-1] = 1.0, 0.0
     return Knots(scores, above, reach, outside)

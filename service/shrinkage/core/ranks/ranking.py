@@ -21,6 +21,7 @@ _UNITS_AT_ONCE = 256
 class Contest:
     """Rows to rank, turned so that higher is better. `quantiles` has shape (n_rows, n_knots).
 
+    `node_quantiles` has them at each node, whose `weights` it has first, or once for all the nodes.
     Rows with the same `merit` and `trials` cannot be told apart. With `tied`, equal merit is an exact tie,
     and with `certain` there is no doubt about any other order either.
     """
@@ -28,6 +29,8 @@ class Contest:
     merit: FloatArray
     trials: FloatArray
     quantiles: FloatArray
+    weights: FloatArray
+    node_quantiles: FloatArray
     correlation: Callable[[IntArray], FloatArray] | None
     knots: Knots
     tail: float
@@ -94,7 +97,7 @@ def rank(contest: Contest, rows: IntArray, copies: IntArray, sets: IntArray) -> 
 
 
 def _tail_size(tail: float, among: IntArray | int) -> IntArray:
-    return np.maximum(1, np.floor(tail * among + 1e-9)).astype(np.int64)  # type: ignore[no-any-return]
+    return np.maximum(1, np.floor(tail * among + 1e-9)).astype(np.int64)
 
 
 def _small_sets(contest: Contest, sets: IntArray, kinds: IntArray) -> FloatArray:
@@ -105,10 +108,9 @@ def _small_sets(contest: Contest, sets: IntArray, kinds: IntArray) -> FloatArray
     order = (order + size * np.arange(count)[:, None]).ravel()
     sets = sets.take(order).reshape(count, size)
     correlation = contest.correlation(sets) if contest.correlation else None
+    found = rank_probabilities(contest.weights, contest.node_quantiles[:, sets], correlation, contest.knots)
     probabilities = np.empty((count * size, size))
-    probabilities[order] = rank_probabilities(contest.quantiles[sets], correlation, contest.knots).reshape(
-        -1, size
-    )
+    probabilities[order] = found.reshape(-1, size)
 
     new_kind = np.diff(kinds.ravel(), prepend=-1) != 0
     at_most = np.add.reduceat(probabilities, np.flatnonzero(new_kind)).cumsum(axis=1)
@@ -120,7 +122,8 @@ def _small_sets(contest: Contest, sets: IntArray, kinds: IntArray) -> FloatArray
 
 def _large_set(contest: Contest, rows: IntArray, copies: FloatArray) -> FloatArray:
     knots, size = contest.knots, round(copies.sum())
-    quantiles = contest.quantiles[rows] + 1e-8 * knots.scores  # so that no two knots of a unit coincide
+    # No two knots of a unit may coincide. Beyond these log-odds every rate is 0 or 1 anyway.
+    quantiles = contest.quantiles[rows].clip(-1e4, 1e4) + 1e-8 * knots.scores
     bounds, crowd = rank_bounds(quantiles, copies, knots)
     best = int(_tail_size(contest.tail, size))
     top, not_bottom = (

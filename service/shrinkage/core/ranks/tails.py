@@ -33,7 +33,7 @@ def prob_among_best(
         return np.interp(np.linspace(-best - window, window - best, count), -near.mean, near.values)
 
     coarse = cuts(97 if exact else 15)
-    probability = (quantiles[:, 0] >= coarse[-1]).astype(float)
+    probability: FloatArray = (quantiles[:, 0] >= coarse[-1]).astype(float)
     involved = np.flatnonzero((quantiles[:, 0] < coarse[-1]) & (quantiles[:, -1] > coarse[0]))
     if exact:
         law = _exact_law(quantiles[involved], copies[involved], knots, coarse, best - probability @ copies)
@@ -60,7 +60,8 @@ def _above(quantiles: FloatArray, knots: Knots, cuts: FloatArray) -> FloatArray:
     scale = 1 / (quantiles[:, -1:] - lowest)
     known = ((quantiles - lowest) * scale + offsets).ravel()
     wanted = ((cuts - lowest) * scale).clip(0.0, 1.0) + offsets
-    return np.interp(wanted, known, np.tile(knots.above, len(quantiles)))
+    above: FloatArray = np.interp(wanted, known, np.tile(knots.above, len(quantiles)))
+    return above
 
 
 def _normal_law(crowd: Crowd, cuts: FloatArray, best: int, skew: float) -> Law:
@@ -69,7 +70,8 @@ def _normal_law(crowd: Crowd, cuts: FloatArray, best: int, skew: float) -> Law:
     def law(above: FloatArray) -> FloatArray:
         score = (best - 0.5 - mean + above) / np.sqrt(np.maximum(variance - above * (1 - above), 0.1))
         score = score.clip(-6.0, 6.0)
-        return ndtr(score - skew / 6 * (score * score - 1))  # type: ignore[no-any-return]
+        few: FloatArray = ndtr(score - skew / 6 * (score * score - 1))
+        return few
 
     return law
 
@@ -93,6 +95,7 @@ def _exact_law(quantiles: FloatArray, copies: FloatArray, knots: Knots, cuts: Fl
     offsets = 2.0 * np.arange(len(cuts))
 
     def law(above: FloatArray) -> FloatArray:
-        return np.interp(above + offsets, (offsets[:, None] + own).ravel(), table.ravel())
+        few: FloatArray = np.interp(above + offsets, (offsets[:, None] + own).ravel(), table.ravel())
+        return few
 
     return law
