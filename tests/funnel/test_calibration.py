@@ -2,9 +2,7 @@
 
 import pytest
 
-from benchmarks.funnel import METHODS, SETTINGS, Setting, shares_outside
-
-TEN = Setting(10, "alike")
+from benchmarks.funnel import METHODS, SETTINGS, shares_outside
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 
@@ -17,13 +15,11 @@ def name(setting):
 def test_peers_put_2_to_6_percent_outside(setting, method):
     total = 900 if setting.units < 100 else 3_200
     outside_95, outside_998 = shares_outside(setting, "peers", total=total, method=method)
-    # With ten units the share is at the low end, 2%, so a sample falls below it as often as not.
-    sampling_error = 2 * (0.02 / total) ** 0.5 if setting == TEN else 0
-    assert 0.02 - sampling_error <= outside_95 <= 0.06
+    assert 0.02 <= outside_95 <= 0.06
     assert outside_998 <= 0.005
 
 
-@pytest.mark.parametrize("setting", [TEN, *(each for each in SETTINGS if each.units > 100)], ids=name)
+@pytest.mark.parametrize("setting", [each for each in SETTINGS if each.units != 30], ids=name)
 def test_chance_puts_no_more_outside_when_there_is_no_real_spread(setting, method):
     total = 600 if setting.units < 100 else 3_200
     outside_95, outside_998 = shares_outside(setting, "chance", total=total, method=method)

@@ -13,7 +13,7 @@ from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.funnel.limits import share_outside
 from shrinkage.core.funnel.tails import known_rate, select
-from shrinkage.core.funnel.zones import Verdict, against_chance, against_peers
+from shrinkage.core.funnel.zones import Verdict, against_chance, against_peers, allowing_small_spreads
 from shrinkage.core.peers import Peers
 from shrinkage.limits import Limits
 from shrinkage.schema.options import Options
@@ -84,6 +84,7 @@ class FunnelResults(Results):
 
 def funnel(dataset: Dataset, options: Options, limits: Limits, stopwatch: Stopwatch) -> FunnelResults:
     estimates, peers = estimate_with_peers(dataset, options, limits, stopwatch)
+    peers = allowing_small_spreads(peers)
     successes, trials, expected = map(estimates.units.numbers, ("successes", "trials", "expected_rate"))
     judged = np.flatnonzero(~np.isnan(peers.mean[0]))
     counts = successes[judged], trials[judged]

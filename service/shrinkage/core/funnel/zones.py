@@ -26,6 +26,17 @@ class Verdict(NamedTuple):
         return np.where(self.side < 0, -limits_passed, limits_passed)
 
 
+def allowing_small_spreads(peers: Peers) -> Peers:
+    """Reweight the nodes from the fit's Gamma(2, 1) prior on tau to an Exponential(1) one.
+
+    The fit's prior keeps tau away from 0, so that intervals are long enough. Among ten units it also makes
+    the 95% limits hold over 98% of them, which hides real outliers.
+    """
+    least = 1e-3 * (peers.weights * peers.effect_variance).sum(axis=0) + 1e-300
+    weights = peers.weights / np.sqrt(np.maximum(peers.effect_variance, least))
+    return peers._replace(weights=weights / weights.sum(axis=0))
+
+
 def against_chance(successes: FloatArray, trials: FloatArray, rate: FloatArray) -> Verdict:
     """A binomial's median is a whole number next to its mean, so the mean shows which tail to take."""
     high = successes > trials * rate
