@@ -79,8 +79,8 @@ def fuzz_uploads(url, files, rounds):
             draw = random.Random(seed)
             name = draw.choice(sorted(files))
             upload = {"file": (name, damaged(files[name], draw))}
-            response = client.post("/v1/estimates", files=upload, data=draw.choice(_FORMS))
-            outcomes[_verdict(response, EstimatesResponse, f"{name} in round {seed}")] += 1
+            form = draw.choice(_FORMS)
+            outcomes[_verdict(client, "estimates", f"{name} in round {seed}", files=upload, data=form)] += 1
     return outcomes
 
 
@@ -91,16 +91,18 @@ def fuzz_requests(url, rounds):
         for seed in range(rounds):
             draw = random.Random(seed)
             body, path = extreme_request(draw), draw.choice(_PATHS)
-            response = client.post(f"/v1/{path}", json=body)
-            outcomes[_verdict(response, _MODELS.get(path), f"{path} in round {seed}")] += 1
+            outcomes[_verdict(client, path, f"{path} in round {seed}", json=body)] += 1
     return outcomes
 
 
-def _verdict(response, model, what):
-    status = response.status_code
+def _verdict(client, path, what, **request):
     try:
-        if checked := model if status == 200 else Problem:
-            checked.model_validate_json(response.content, strict=True)
+        response = client.post(f"/v1/{path}", **request)
+        status = response.status_code
+        if model := _MODELS.get(path) if status == 200 else Problem:
+            model.model_validate_json(response.content, strict=True)
+    except httpx.TimeoutException:
+        return f"a hang for {what}"
     except ValidationError as error:
         return f"{error.errors()[0]['loc']} outside the spec for {what}"
     return status if status < 500 else f"{status} for {what}"
