@@ -20,7 +20,7 @@ class Bench:
     score: Score = field(default_factory=Score)
 
     def colleges(self, *sizes, quick=(640,), large=None):
-        """Sections of each size, without and with the continuous covariate; of the `large` size, only with."""
+        """Sections of each size without and with the continuous covariate; the `large` size only with."""
         for size in quick if self.quick else sizes:
             for mark in (False, True):
                 yield college_sections(size, mark)
