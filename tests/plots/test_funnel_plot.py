@@ -62,7 +62,7 @@ def test_the_dots_of_a_crowd_are_on_the_right_side_too():
         assert_on_the_right_side(panel)
 
 
-@pytest.mark.parametrize("name", ["few", "few and mixed", "two groups"])
+@pytest.mark.parametrize("name", ["few", "clinics", "two groups"])
 def test_unadjusted_heights_are_the_raw_rates_but_for_those_that_a_note_counts(name):
     rates = {unit["id"]: unit["successes"] / unit["trials"] for unit in CASES[name]["units"]}
     root, moved = draw("funnel", CASES[name]), 0
@@ -95,3 +95,10 @@ def test_the_worst_outlier_is_named():
     body["units"].append({"id": "far out", "successes": 10, "trials": 200})
     for panel in panels(draw("funnel", body)):
         assert texts(panel.find(".//*[@data-part='labels']"))[0] == "far out"
+
+
+def test_a_tiny_unit_without_a_rare_event_is_drawn_at_the_expected_rate():
+    for panel in panels(draw("funnel", CASES["rare and mixed"])):
+        (expected,) = (path for path in panel if path.get("stroke-dasharray"))
+        heights = [y for _, _, y, tip in marks(panel) if ": 0 of 1 " in tip]
+        assert np.median(heights) == pytest.approx(corners(expected)[0, 1], abs=2)

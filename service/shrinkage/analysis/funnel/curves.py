@@ -136,8 +136,6 @@ def _adjusted(results: FunnelResults, panel: Panel, yardstick: str, curves: Curv
     rates = (expit(log_odds) * (trials + 1) - is_low) / trials
 
     # A probability of 1, or one too small to hold, no longer says how far out the unit is.
-    median = (expit(centre) * (trials + 1) - 0.5) / trials
-    moved = median + curves.rates - expit(centres)
-    rates = np.where(p == 1, moved.clip(median - 0.5 / trials, median + 0.5 / trials), rates)
+    rates = np.where(p == 1, curves.rates - expit(centres) + expit(centre), rates)
     shifted = expit(empirical_logit(curves.rates * trials, trials)[0] - centres + centre)
     return np.where(p < 1e-300, shifted, rates)

@@ -63,11 +63,11 @@ class FunnelResults(Results):
     def expected_outside(self) -> dict[str, Outside]:
         """How many units luck alone would put outside the limits, by yardstick.
 
-        A unit's own probability depends mostly on its size, so an even sample by size gives the sum to a
-        few percent.
+        A unit's own probability depends mostly on the variance of its count, so an even sample by that
+        stands for them all.
         """
-        trials = self.units.numbers("trials")
-        by_size = self.judged[np.argsort(trials[self.judged], kind="stable")]
+        trials, rate = self.units.numbers("trials"), self.units.numbers("expected_rate")
+        by_size = self.judged[np.argsort((trials * rate * (1 - rate))[self.judged], kind="stable")]
         size = min(len(by_size), _SAMPLED_UNITS)
         if not size:
             return dict.fromkeys(self.yardsticks, Outside(0.0, 0.0))

@@ -115,14 +115,17 @@ def _compact(count: float) -> str:
     return f"{count:g}"
 
 
+def never_falling(values: FloatArray) -> FloatArray:
+    """Level out every fall along the first axis, moving the values on both sides of it alike."""
+    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
+
+
 def spread(places: FloatArray, gap: float, low: float, high: float) -> FloatArray:
     """Move `places` a little, keeping their order, until they are `gap` apart between `low` and `high`."""
     order = np.argsort(places, kind="stable")
     steps = np.arange(len(places)) * min(gap, (high - low) / max(1, len(places) - 1))
-    slack = places[order] - steps
-    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
     moved = np.empty(len(places))
-    moved[order] = np.clip(rising, low, high - steps[-1]) + steps
+    moved[order] = np.clip(never_falling(places[order] - steps), low, high - steps[-1]) + steps
     return moved
 
 

@@ -12,7 +12,6 @@ from shrinkage.report.plots.axes import MARGIN, Frame, axes, percent_tick, point
 from shrinkage.report.plots.funnel_layout import (
     Layout,
     has_own_limits,
-    is_adjusted,
     lay_out,
     limits_by_panel,
     shared_scale,
@@ -95,7 +94,7 @@ def _head_columns(sheet: Sheet, results: FunnelResults) -> None:
 
 def _backdrop(panel: Panel, frame: Frame, layout: Layout) -> str:
     tick, title = (
-        (points_tick, "Points from expected (adjusted)") if is_adjusted(panel) else (percent_tick, "Raw rate")
+        (points_tick, "Points from expected (adjusted)") if panel.is_mixed else (percent_tick, "Raw rate")
     )
     return marks.shading(frame, layout.knots, layout.limits) + axes(
         frame, layout.axis.ticks, layout.axis.title, layout.scale.ticks(tick, 30), title
@@ -163,7 +162,7 @@ def _describe(results: FunnelResults, yardstick: str, units: IntArray) -> list[s
 
 
 def _add_notes(sheet: Sheet, results: FunnelResults, panels: list[Panel], moved: int) -> None:
-    if any(map(is_adjusted, panels)):
+    if any(panel.is_mixed for panel in panels):
         sheet.notes.append(
             "Adjusted: units have different expected rates, so each is drawn as many percentage points "
             "from the expected rate as a typical unit of its size would be, were it just as unusual. "

@@ -10,7 +10,7 @@ from shrinkage.analysis.funnel.panels import Panel
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.funnel.limits import limit_rates
 from shrinkage.core.funnel.tails import select
-from shrinkage.report.plots.axes import Frame, Scale, TrialsAxis, rate_scale, trials_axis
+from shrinkage.report.plots.axes import Frame, Scale, TrialsAxis, never_falling, rate_scale, trials_axis
 
 _MOST_WITH_OWN_LIMITS = 24
 _APART = 7.0
@@ -32,11 +32,7 @@ class Layout(NamedTuple):
 
 def has_own_limits(panel: Panel) -> bool:
     """Leaving one of a few units out changes the limits too much for one curve to serve them all."""
-    return len(panel.units) <= _MOST_WITH_OWN_LIMITS
-
-
-def is_adjusted(panel: Panel) -> bool:
-    return panel.is_mixed and not has_own_limits(panel)
+    return len(panel.units) <= _MOST_WITH_OWN_LIMITS and not panel.is_mixed
 
 
 def limits_by_panel(results: FunnelResults, panels: list[Panel], yardstick: str) -> list[Curves]:
@@ -64,7 +60,7 @@ def shared_scale(results: FunnelResults, panel: Panel, pair: list[Curves], frame
     # A distant 99.8% limit would squash the units into a corner.
     reach = 0.3 * np.ptp(shown)
     shown = np.concatenate([shown, limits[(limits > shown.min() - reach) & (limits < shown.max() + reach)]])
-    origin = results.units.numbers("expected_rate")[panel.typical] if is_adjusted(panel) else 0.0
+    origin = results.units.numbers("expected_rate")[panel.typical] if panel.is_mixed else 0.0
     return rate_scale(shown - origin, frame)
 
 
@@ -73,12 +69,12 @@ def lay_out(
 ) -> Layout:
     trials = results.units.numbers("trials")[panel.units]
     expected = results.units.numbers("expected_rate")
-    origin = expected[panel.typical] if is_adjusted(panel) else 0.0
+    origin = expected[panel.typical] if panel.is_mixed else 0.0
     axis = trials_axis(trials, frame, _APART if has_own_limits(panel) else 0.0)
     if has_own_limits(panel):
         order = np.argsort(axis.x)
         knots = axis.x[order].round(1)
-        if panel.is_mixed or not axis.scale:
+        if not axis.scale:
             # These limits follow no curve, so each is level for a little way either side of its unit.
             reach = 0.35 * np.diff(knots).min(initial=26.0)
             order, knots = np.repeat(order, 2), np.add.outer(knots, [-reach, reach]).ravel()
@@ -93,8 +89,7 @@ def lay_out(
     # Heights, unlike pixels, rise with the rate. With a billion trials the lines would all coincide.
     lines = -scale(limits - origin)
     steps = 3 * _CLEARANCE * (np.arange(4)[:, None] - 1.5)
-    slack = lines - steps
-    lines = steps + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    lines = steps + never_falling(lines - steps)
     x = axis.x.round(1)
     at_units = np.array([np.interp(x, knots.round(2), line) for line in lines])
     exact = -scale(curves.rates - origin)
@@ -107,7 +102,7 @@ def lay_out(
         expected=scale(centre - origin),
         y=-heights,
         beyond=np.maximum(at_units[1] - heights, heights - at_units[2]),
-        moved=0 if is_adjusted(panel) else int((np.abs(heights - exact) > 1.5).sum()),
+        moved=0 if panel.is_mixed else int((np.abs(heights - exact) > 1.5).sum()),
     )
 
 
