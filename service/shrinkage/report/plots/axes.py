@@ -117,7 +117,8 @@ def _compact(count: float) -> str:
 
 def never_falling(values: FloatArray) -> FloatArray:
     """Level out every fall along the first axis, moving the values on both sides of it alike."""
-    return (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
+    level: FloatArray = (np.maximum.accumulate(values) + np.minimum.accumulate(values[::-1])[::-1]) / 2
+    return level
 
 
 def spread(places: FloatArray, gap: float, low: float, high: float) -> FloatArray:
