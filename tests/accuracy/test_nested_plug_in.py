@@ -35,7 +35,7 @@ def test_fall_2024_without_groups_matches_lme4(client, shared):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_small_case_matches_brute_force(client, method):
-    body = {**invented(1, 30, sizes=(10, 80), groups=(5, 2)), "method": method, "uncertainty": "plug_in"}
+    body = {**invented(10, 30, sizes=(10, 80), groups=(5, 2)), "method": method, "uncertainty": "plug_in"}
     answer, maximum = post(client, body), maximum_likelihood(body)
     assert maximum.spreads.min() > 0.1, "the oracle's grid must resolve every spread"
     [fit] = answer["fits"]

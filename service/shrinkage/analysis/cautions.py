@@ -11,7 +11,13 @@ from shrinkage.analysis.covariates import Category
 from shrinkage.analysis.survey import Cohort, Survey
 from shrinkage.analysis.yardstick import Placed
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.diagnosis import approximation_gap, has_no_maximum, outliers, shows_no_spread
+from shrinkage.core.diagnosis import (
+    approximation_gap,
+    fitted_outliers,
+    has_no_maximum,
+    outliers,
+    shows_no_spread,
+)
 from shrinkage.schema.model import coefficient_name
 from shrinkage.schema.notes import Notice
 from shrinkage.schema.validation import show
@@ -47,15 +53,12 @@ class Cautions:
         if each.fitting is not None:
             self._review_fit(cohort, each.fitting)
             self._review_design(cohort, each.fitting)
-        if not placed.tied or not placed.fitted:
-            rows = outliers(
-                placed.estimator, placed.given, weights, log_likelihood if placed.fitted else None
-            )
-            if len(rows):
-                units = placed.merged.units[np.isin(placed.merged.row_of, rows)]
-                self._add(
-                    "outlier", cohort, map(show, sorted(self._survey.dataset.ids[unit] for unit in units))
-                )
+            rows = fitted_outliers(each.fitting.problem, each.fitting.fit, log_likelihood)
+        else:
+            rows = outliers(placed.estimator, placed.given, weights[:, None] * np.ones(len(placed.rows)))
+        if len(rows):
+            units = placed.merged.units[np.isin(placed.merged.row_of, rows)]
+            self._add("outlier", cohort, map(show, sorted(self._survey.dataset.ids[unit] for unit in units)))
         approximate = self._survey.options.method == "fay_herriot"
         if approximate and approximation_gap(placed.rows, placed.given, weights, estimate) > _MATERIAL_GAP:
             self._add("fay_herriot_approximation", cohort)

@@ -102,8 +102,8 @@ def _refuse_unseen(survey: Survey, name: str, category: Category, levels: list[s
             Fault(
                 survey.dataset.location(unit, f"covariates.{name}"),
                 f"Unit {show(survey.dataset.ids[unit])} has {show(category.levels[category.codes[unit]])} "
-                f"for {show(name)}, which the stored model has not seen: it knows {choices}. Correct it, or fit "
-                "a new model that includes it.",
+                f"for {show(name)}, which the stored model has not seen: it knows {choices}. Correct it, "
+                "or fit a new model that includes it.",
             )
             for unit in units.tolist()
         )

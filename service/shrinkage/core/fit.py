@@ -54,7 +54,7 @@ def refit_at(problem: Problem, fitted: Fit, tau: float) -> Fit:
     """The population and cavities with the spread between units held at `tau`."""
     spreads = np.array([tau, *fitted.spreads[1:]])
     tree = settle(normal_tree(problem, spreads[None] ** 2), 0.005).tree
-    return replace(fitted, population=tree.population, cavity=tree.cavity(), spreads=spreads)
+    return replace(fitted, population=tree.population, cavity=tree.cavity, spreads=spreads)
 
 
 def _flat_maximum(problem: Problem, level: float) -> Fit:
@@ -83,7 +83,7 @@ def _nested_maximum(problem: Problem, level: float) -> Fit:
     error = float(np.linalg.inv(peak.information[problem.free][:, problem.free])[0, 0]) ** 0.5
     return Fit(
         tree.population,
-        tree.cavity(),
+        tree.cavity,
         tree.population.coefficients[0],
         tree.root[0].T @ tree.root[0],
         np.sqrt(peak.variances),
@@ -100,11 +100,9 @@ def _profile(tree: Tree, height: float, error: float, level: float) -> FloatArra
 
 
 def _in_full(problem: Problem, level: float) -> Fit:
-    # The nodes of a small problem find their own centre, so its peak need only be rough.
-    small = problem.units <= 200 and not problem.parents
-    peak = search(
-        first_tree(problem), problem.free, errors=1.0 if small else 0.3, tolerance=0.3 if small else 0.05
-    )
+    # The nodes correct their own centre, so the peak need only be rough.
+    errors, tolerance = (0.5, 0.1) if problem.parents else (1.0, 0.3)
+    peak = search(first_tree(problem), problem.free, errors=errors, tolerance=tolerance)
     nodes = integrate(peak, np.array([(1 - level) / 2, 0.5, (1 + level) / 2]).clip(1e-9, 1 - 1e-9))
     kept = np.flatnonzero(nodes.weights > _NEGLIGIBLE_WEIGHT)
     tree = nodes.sweep.tree
@@ -112,7 +110,7 @@ def _in_full(problem: Problem, level: float) -> Fit:
     coefficients, covariance = population.coefficient_moments()
     quantiles = np.zeros((3, len(peak.variances)))
     quantiles[:, problem.free] = nodes.quantiles
-    mean, variance = tree.cavity()
+    mean, variance = tree.cavity
 
     def log_likelihood() -> float:
         variances = quantiles[1:2] ** 2

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.blocks import CELLS, slices
 
 _MOST_NODES = 201
 
@@ -20,7 +21,7 @@ def expit(log_odds: FloatArray) -> FloatArray:
 
 def softplus(log_odds: FloatArray) -> FloatArray:
     """log(1 + exp(log_odds)), ten times as fast as np.logaddexp."""
-    value: FloatArray = np.maximum(log_odds, 0.0) + np.log1p(np.exp(-np.minimum(np.abs(log_odds), 700.0)))
+    value: FloatArray = np.maximum(log_odds, 0.0) + np.log1p(np.exp(np.maximum(-np.abs(log_odds), -700.0)))
     return value
 
 
@@ -59,12 +60,12 @@ def rule_for(reach: float) -> Rule:
 def mean_rate(mean: FloatArray, variance: FloatArray) -> FloatArray:
     """E[expit(x)] for x ~ Normal(mean, variance)."""
     rule = rule_for(sqrt(variance.max()))
-    deviation = np.sqrt(variance)
-    rate = np.zeros(np.broadcast(mean, variance).shape)
-    for node, weight in zip(rule.nodes, rule.weights, strict=True):
-        if weight > 1e-18:
-            rate += weight * expit(mean + node * deviation)
-    return np.minimum(rate, 1.0)
+    deviation, size = np.sqrt(variance), np.broadcast(mean, variance)
+    rate = np.zeros(size.size)
+    for some in slices(len(rule.nodes), CELLS // size.size):
+        rates = expit(mean + rule.nodes[some].reshape(-1, *[1] * size.ndim) * deviation)
+        rate += rule.weights[some] @ rates.reshape(len(rates), -1)
+    return np.minimum(rate, 1.0).reshape(size.shape)
 
 
 def binomial_mode(
@@ -77,7 +78,7 @@ def binomial_mode(
     observed, weight = empirical_logit(successes, trials)
     mode = mean + (observed - mean) * (weight / (weight + precision))
     for _ in range(200):
-        rate = expit(mode)
+        rate = 1 / (1 + np.exp(np.minimum(-mode, 80.0)))  # not expit, whose limit overflows single precision
         expected = trials * rate
         curvature = expected * (1 - rate) + precision
         step = (successes - expected - (mode - mean) * precision) / curvature

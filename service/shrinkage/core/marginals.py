@@ -1,6 +1,7 @@
 """Each unit's posterior distribution function, on a grid of its own."""
 
-from math import ceil
+from functools import lru_cache
+from math import asinh, ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,9 @@ from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.estimators.base import Density
 from shrinkage.core.logistic import expit, softplus
 
-_DEPTH = 17.0  # the grid ends where the log density is this far below its peak
+_DEPTH = 15.0  # the grid ends where the log density is this far below its peak
 _STEP = 0.11
-_MOST_POINTS = 160
+_MOST_STEPS = 110
 
 
 class Marginals(NamedTuple):
@@ -52,56 +53,77 @@ def tabulate(density: Density, weights: FloatArray, *, by_node: bool) -> Margina
 
     The first table is the mixture's. `by_node` adds one for each node.
     """
-    share, successes, trials, mean, precision, mode = (
-        array.reshape(-1, array.shape[-1])
-        for array in np.broadcast_arrays(density.share * weights, *density[1:])
-    )
+    parts = np.empty((6, *np.broadcast(weights, *density).shape))
+    for part, values in zip(parts, (density.share * weights + 1e-100, *density[1:]), strict=True):
+        part[:] = values
+    share, successes, trials, mean, precision, _ = flat = parts.reshape(6, -1, parts.shape[-1])
+    peak, centre, scale, grid = _lay_out(Density(*flat))
 
-    def log_density(x: FloatArray) -> FloatArray:
-        value: FloatArray = successes * x - trials * softplus(x) - 0.5 * precision * (x - mean) ** 2
-        return value
-
-    width = (trials * expit(mode) * expit(-mode) + precision) ** -0.5
-    peak = log_density(mode)
-    depth = _DEPTH + np.log(np.maximum(share, 1e-7))
-    ends = mode + np.array([-1.0, 1.0])[:, None, None] * np.minimum(np.sqrt(2 * depth) * width, 20.0)
-    for _ in range(2):  # the log density is concave, so Newton's method ends outside
-        slope = successes - trials * expit(ends) - precision * (ends - mean)
-        ends -= (log_density(ends) - peak + depth) / np.copysign(np.maximum(np.abs(slope), 1e-12), slope)
-
-    # Points are dense round the narrowest part, and ever further apart in the tails.
-    narrowest = np.where(share > 1e-3 * share.max(axis=0), width, np.inf).argmin(axis=0)
-    units = np.arange(mode.shape[1])
-    centre, scale = mode[narrowest, units], np.minimum(3 * width[narrowest, units], 4.0)
-    first, last = (np.arcsinh((end - centre) / scale) for end in (ends[0].min(axis=0), ends[1].max(axis=0)))
-    count = min(ceil((last - first).max() / _STEP) + 1, _MOST_POINTS)
-    step = (last - first) / (count - 1)
-    rising = np.exp(first[:, None] + step[:, None] * np.arange(count))
-    falling = 1 / rising
-
-    terms = np.empty((len(units), 4, count))
-    offset = np.multiply(rising - falling, 0.5 * scale[:, None], out=terms[:, 0])
-    np.multiply(offset, offset, out=terms[:, 1])
-    terms[:, 2] = softplus(offset + centre[:, None]) if trials.any() else 0.0
-    terms[:, 3] = 1.0
     apart = centre - mean
     constant = successes * centre - 0.5 * precision * apart * apart - peak
-    factors = np.stack([successes - precision * apart, -0.5 * precision, -trials, constant])
-    height = np.ascontiguousarray(factors.T) @ terms
-    np.exp(height.clip(-100.0, 100.0, out=height), out=height)
-    spacing = rising + falling
-    scaled = (share.T + 1e-100) / np.einsum("upg,ug->up", height, spacing)
-    mass = (scaled[:, None] @ height).swapaxes(0, 1)
-    if by_node:
-        nodes = (height * scaled[..., None]).reshape(len(units), -1, len(weights), count).sum(axis=1)
-        mass = np.concatenate([mass, nodes.swapaxes(0, 1)])
-    mass *= spacing
+    factors = np.stack(
+        [constant, (successes - precision * apart) * scale, -0.5 * precision * scale**2], axis=1
+    )
+    height = grid.powers @ factors
+    if trials.any():
+        height -= trials[:, None] * softplus(centre + grid.powers[:, 1:2] * scale)
+    # Single precision is ample for the exponential of a number that is already exact.
+    height = np.exp(height.astype(np.float32).clip(-60.0, 60.0)).astype(np.float64)
+    height *= (share / (grid.spacing @ height))[:, None]
 
-    # Midway between points, where this correction makes the running sum good to the fourth order.
-    below = mass.cumsum(axis=2)
-    below = (below[..., :-1] + (mass[..., 1:] - mass[..., :-1]) / 24) / below[..., -1:]
-    points = centre[:, None] + (offset[:, 1:] + offset[:, :-1]) / (2 * np.cosh(step / 2))[:, None]
-    return Marginals(points, _score(below))
+    mass = height.reshape(len(parts[0]), len(weights), *height.shape[1:]).sum(axis=0)
+    mixture = mass.sum(axis=0, keepdims=True)
+    below = (np.concatenate([mixture, mass]) if by_node else mixture).mT @ grid.running_sums
+    return Marginals(
+        centre[:, None] + scale[:, None] * grid.midpoints, _score(below[..., :-1] / below[..., -1:])
+    )
+
+
+class _Grid(NamedTuple):
+    """Points x = sinh(t) for evenly spaced t: dense in the middle, and ever further apart in the tails.
+
+    `powers` has 1, x and x**2. `running_sums` takes heights to the integral up to each of the `midpoints`,
+    correct to the fourth order, and then to the whole integral.
+    """
+
+    powers: FloatArray
+    spacing: FloatArray
+    midpoints: FloatArray
+    running_sums: FloatArray
+
+
+@lru_cache(maxsize=64)
+def _grid(before: int, after: int) -> _Grid:
+    steps = _STEP * np.arange(-before, after + 1, dtype=np.float64)
+    sums = np.triu(np.ones((len(steps), len(steps))))
+    sums[:, :-1] += (np.eye(len(steps), k=-1) - np.eye(len(steps)))[:, :-1] / 24
+    powers = np.vander(np.sinh(steps), 3, increasing=True)
+    return _Grid(powers, np.cosh(steps), np.sinh(steps[1:] - _STEP / 2), sums * np.cosh(steps)[:, None])
+
+
+def _lay_out(density: Density) -> tuple[FloatArray, FloatArray, FloatArray, _Grid]:
+    """Each part's log density at its peak, each unit's centre and scale, and a grid that holds them all."""
+    share, successes, trials, mean, precision, mode = density
+    odds = np.exp(np.maximum(-np.abs(mode), -700.0))
+    width = 1 / np.sqrt(trials * odds / (1 + odds) ** 2 + precision)
+    peak = density.log_height(mode)
+    depth = _DEPTH + np.log(np.maximum(share, 1e-6))
+    ends = mode + np.array([-1.0, 1.0])[:, None, None] * np.minimum(np.sqrt(2 * depth) * width, 20.0)
+    for _ in range(5):  # the log density is concave, so Newton's method ends outside
+        slope = successes - trials * expit(ends) - precision * (ends - mean)
+        excess = density.log_height(ends) - peak + depth
+        ends -= excess / np.copysign(np.maximum(np.abs(slope), 1e-12), slope)
+        if np.abs(excess).max() < _DEPTH:
+            break
+
+    narrowest = (
+        np.where(share > 1e-3 * share.max(axis=0), width, np.inf).argmin(axis=0),
+        np.arange(mode.shape[1]),
+    )
+    centre, scale = mode[narrowest], np.minimum(3 * width[narrowest], 4.0)
+    reach = np.abs((ends - centre) / scale).max(axis=(1, 2))
+    before, after = (min(ceil(asinh(side) / _STEP), _MOST_STEPS) for side in reach)
+    return peak, centre, scale, _grid(before, after)
 
 
 def _score(probability: FloatArray) -> FloatArray:

@@ -13,7 +13,7 @@ def nested_log_likelihood(settled: Sweep) -> float:
     The third and the fourth are kept, and summed up the tree.
     """
     tree, problem = settled.tree, settled.tree.problem
-    mean, variance = tree.cavity()
+    mean, variance = tree.cavity
     step = 0.3 * np.sqrt(variance) + 1e-6
     near = problem.evidence(mean + step * np.array([[-1.0], [0.0], [1.0]]), variance, tree.variances[:, :1])
     before, at, after = -near.precision / (1 + near.precision * variance)

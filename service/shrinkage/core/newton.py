@@ -14,6 +14,7 @@ from shrinkage.core.tree import Sites, gram_matrix
 _MOST_STEPS = 150
 _LONGEST_MOVE = 5.0
 _FEW_UNITS = 200
+_WIDE_START = 3.0
 _KNOWN = np.zeros(1)
 
 
@@ -41,7 +42,12 @@ class _Step(NamedTuple):
 def maximise(problem: Problem) -> Maximum:
     start = moment_estimates(problem)
     starts = likely_peaks(problem, start[1]) if problem.units <= _FEW_UNITS else [start]
-    return max((_climb(problem, *start) for start in starts), key=lambda peak: peak.log_likelihood)
+    best = max((_climb(problem, *start) for start in starts), key=lambda peak: peak.log_likelihood)
+    if best.variance == 0 and problem.estimator.saturates and problem.rows.extreme.any():
+        # Empirical logits understate how far out these units are, and can hide a higher peak.
+        wide = _climb(problem, start[0], _WIDE_START)
+        return wide if wide.log_likelihood > best.log_likelihood + 1e-3 else best
+    return best
 
 
 def variance_scale(precision: FloatArray, copies: FloatArray | float, variance: float) -> float:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.core.blocks import in_blocks
 from shrinkage.core.estimators.base import Estimator, Evidence, Given
 
@@ -32,6 +32,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.trials)
 
+    @property
+    def extreme(self) -> BoolArray:
+        """Every trial had the same outcome."""
+        return np.equal(self.successes * (self.trials - self.successes), 0)
+
     def take(self, index: IntArray) -> "Rows":
         return Rows(*(array[..., index] for array in vars(self).values()))
 
@@ -54,6 +59,10 @@ class Problem:
     @cached_property
     def penalty(self) -> FloatArray:
         return _RIDGE * self.prior_precision if self.plug_in else self.prior_precision
+
+    @cached_property
+    def trace(self) -> FloatArray:
+        return 1e-13 * np.eye(len(self.prior_precision))
 
     @cached_property
     def units(self) -> int:

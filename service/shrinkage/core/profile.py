@@ -33,13 +33,13 @@ def _end(tree: Tree, best: float, error: float, reach: float) -> float:
     for _ in range(30):
         if inside == limit:
             return limit
-        found = search(_widened(tree, variance), problem.free[1:], errors=0.1, tolerance=0.02)
+        found = search(_widened(tree, variance), problem.free[1:], errors=0.15, tolerance=0.05)
         tree = found.sweep.tree
         root = sqrt(2 * max(best - float(found.sweep.log_evidence()[0]), 1e-12))
         inside, outside = (variance, outside) if root < abs(reach) else (inside, variance)
         steepness = -found.gradient[0] * (variance + floor) / root
         guess = along(variance, (abs(reach) - root) / steepness if steepness * reach > 0 else reach)
-        if abs(root - abs(reach)) < 0.02 * min(1.0, abs(reach)):
+        if abs(root - abs(reach)) < 0.05 * min(1.0, abs(reach)):
             return guess
         if outside is not None and not min(inside, outside) < guess < max(inside, outside):
             guess = along(inside, 0.5 * log((outside + floor) / (inside + floor)))

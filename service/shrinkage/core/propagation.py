@@ -53,7 +53,7 @@ class Sweep(NamedTuple):
 
 def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
     problem = tree.problem
-    mean, variance = tree.cavity()
+    mean, variance = tree.cavity
     evidence = problem.evidence(mean, variance, tree.variances[:, :1])
     precision, pull = evidence.precision, evidence.pull
     if precision.min() < 0:

@@ -16,11 +16,17 @@ from scipy.special import gammaincinv, ndtr
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.lattice import normal_points
 from shrinkage.core.propagation import Sweep, settle
-from shrinkage.core.spread_search import Peak, log_spread_information, log_spread_prior
+from shrinkage.core.spread_search import (
+    Peak,
+    log_spread_gradient,
+    log_spread_information,
+    log_spread_prior,
+    variance_gradient,
+)
 
 _TOLERANCE = 0.02
-_GRID = np.arange(-5.0, 6.0)
-_FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 201)
+_GRID = np.arange(-6.0, 6.0)
+_FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 221)
 _LATTICE = 127
 _NARROWEST, _WIDEST = np.log([1e-7, 20.0])  # beyond these a node has no weight, and only costs time
 
@@ -31,6 +37,14 @@ class Nodes(NamedTuple):
     sweep: Sweep
     weights: FloatArray
     quantiles: FloatArray
+
+
+class _Shape(NamedTuple):
+    """The log spreads' peak, one standard deviation along each axis, and skews as `_log_gamma` takes them."""
+
+    centre: FloatArray
+    axes: FloatArray
+    skews: FloatArray
 
 
 def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
@@ -44,9 +58,9 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
     # This square root keeps each axis close to one spread, whose skew it can then take.
     values, vectors = np.linalg.eigh(covariance / errors / errors[:, None])
     axes = (vectors * np.sqrt(values)) @ vectors.T * errors
-    nodes, skews = _on_axes(peak, centre, axes, probabilities)
+    nodes, shape = _on_axes(peak, centre, axes, probabilities)
     if len(free) > 1 and rows <= 150 and errors.max() > 0.1:
-        return _on_lattice(peak, centre, axes, skews, probabilities)
+        return _on_lattice(peak, *shape, probabilities)
     return nodes
 
 
@@ -92,7 +106,7 @@ def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray)
         settled, log_posterior = _evaluate(peak, log_spreads[:, None])
         log_weights = log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
         weights = _normalised(log_weights)
-        spills = max(weights[0], weights[-1]) > 2e-3
+        spills = weights[0] > 5e-3 or weights[-1] > 1e-3
         if attempt == 5 or (not spills and weights.max() < 0.55):
             break
         centre = float(weights @ log_spreads)
@@ -107,20 +121,29 @@ def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray)
 
 def _on_axes(
     peak: Peak, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
-) -> tuple[Nodes, FloatArray]:
-    """Also returns the skew along each axis, as `_log_gamma` takes it."""
-    radius = len(axes) ** 0.5
+) -> tuple[Nodes, _Shape]:
+    """Heights and slopes at an axis' two nodes give a cubic, which corrects the peak and adds its skew."""
+    radius, free = len(axes) ** 0.5, peak.sweep.tree.problem.free
     settled, log_posterior = _evaluate(peak, centre + radius * np.concatenate([axes, -axes]))
-    above, below = log_posterior.reshape(2, -1)
-    skews = np.clip(3 * (below - above) / radius**3, -1.0, 1.0)
-    tilt = np.clip(0.5 * radius * skews, -0.9, 0.9)
-    weights = np.concatenate([1 - tilt, 1 + tilt]) / (2 * len(axes))
-    errors = np.sqrt((axes * axes).sum(axis=0))
-    own_skews = skews @ (axes / errors) ** 3
+    gradient = variance_gradient(settled, settled.tree.group_scores())
+    slopes = log_spread_gradient(settled.tree.variances, gradient)[:, free].reshape(2, *axes.shape)
+    (above, below), (slope_above, slope_below) = log_posterior.reshape(2, -1), np.vecdot(slopes, axes)
+    secant = (above - below) / (2 * radius)
+    cubic = ((slope_above + slope_below) / 2 - secant) / (2 * radius**2)
+    curvature = ((slope_below - slope_above) / (2 * radius)).clip(0.4, 2.5)
+    shift = ((secant - cubic * radius**2) / curvature).clip(-1.5, 1.5)
+    widths = np.maximum(curvature - 6 * cubic * shift, 0.4) ** -0.5
+    skews = (-6 * cubic * widths**3).clip(-1.0, 1.0)
+    shape = _Shape(centre + shift @ axes, widths[:, None] * axes, skews)
+
+    tilt = (radius * (shift - 0.5 * skews * widths)).clip(-0.9, 0.9)
+    weights = np.concatenate([1 + tilt, 1 - tilt]) / (2 * len(axes))
+    errors = np.sqrt((shape.axes * shape.axes).sum(axis=0))
+    own_skews = skews @ (shape.axes / errors) ** 3
     # Skew along the other axes moves a spread's centre more than it changes its shape.
-    shift = 0.5 * (errors * own_skews - skews @ axes)
-    quantiles = centre + shift + errors * _log_gamma(probabilities[:, None], own_skews)[0]
-    return Nodes(settled, weights, np.exp(quantiles)), skews
+    middle = shape.centre + 0.5 * (errors * own_skews - skews @ shape.axes)
+    quantiles = middle + errors * _log_gamma(probabilities[:, None], own_skews)[0]
+    return Nodes(settled, weights, np.exp(quantiles)), shape
 
 
 def _on_lattice(

@@ -72,10 +72,23 @@ def log_spread_prior(log_spreads: FloatArray) -> FloatArray:
     return density
 
 
+def variance_gradient(latest: Sweep, scores: list[tuple[FloatArray, FloatArray]]) -> FloatArray:
+    """Of the log-likelihood, with shape (n_nodes, n_variances), given the tree's `group_scores`."""
+    tree, evidence = latest.tree, latest.evidence
+    own = (evidence.slope + evidence.cross * (tree.cavity[0] - latest.cavity_mean)) @ tree.problem.rows.copies
+    return np.array([own, *(0.5 * (score * score - curvature).sum(axis=1) for score, curvature in scores)]).T
+
+
+def log_spread_gradient(variances: FloatArray, gradient: FloatArray) -> FloatArray:
+    """Of the log posterior, from that of the log-likelihood in the variances."""
+    slope: FloatArray = 2 * variances * gradient + 2 - np.sqrt(variances)
+    return slope
+
+
 def _posterior_step(
     variances: FloatArray, gradient: FloatArray, information: FloatArray, free: IntArray
 ) -> tuple[FloatArray, float]:
-    slope = (2 * variances * gradient + 2 - np.sqrt(variances))[free]
+    slope = log_spread_gradient(variances, gradient)[free]
     step = np.linalg.solve(log_spread_information(variances, gradient, information)[free][:, free], slope)
     target = variances.copy()
     target[free] *= np.exp(2 * step / max(1.0, np.abs(step).max(initial=0.0) / 0.7))
@@ -104,14 +117,9 @@ def _derivatives(latest: Sweep) -> tuple[FloatArray, FloatArray, FloatArray]:
     """In the variances: the gradient, the average of observed and expected information, and their scales."""
     tree, evidence = latest.tree, latest.evidence
     rows, precision = tree.problem.rows, tree.sites.precision[0]
-    scores = (
-        [(score[0], curvature[0]) for score, curvature in tree.group_scores()] if len(rows.groups) else []
-    )
-    cavity_move = tree.cavity()[0] - latest.cavity_mean
-    own_gradient = ((evidence.slope + evidence.cross * cavity_move) @ rows.copies)[0]
-    gradient = np.array(
-        [own_gradient, *(0.5 * (score @ score - curvature.sum()) for score, curvature in scores)]
-    )
+    all_scores = tree.group_scores()
+    gradient = variance_gradient(latest, all_scores)[0]
+    scores = [(score[0], curvature[0]) for score, curvature in all_scores]
 
     # Each variance shifts the predictors in proportion to its effects' scores; `pulls` is what that does.
     shifts = np.zeros((1 + len(scores), len(rows)))

@@ -5,6 +5,7 @@ from the innermost outwards, which leaves the coefficients; the effects are then
 The first axis of every array is the node of the spreads.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class Tree:
         self.problem, self.variances, self.sites = problem, variances, sites
         gram, sums = _weighted_sums(problem, sites.precision * problem.rows.copies)
         # Against rounding, where the groups take up all but a trace of a column.
-        penalty = problem.penalty + gram * (1e-13 * np.eye(gram.shape[1]))
+        penalty = problem.penalty + gram * problem.trace
         self._stages: list[_Stage] = []
         for depth in range(len(problem.parents), 0, -1):
             carry = 1 / (1 + variances[:, depth, None] * sums[:, 0])
@@ -61,6 +62,7 @@ class Tree:
         )
         self.mean, self.variance = self.population.predict(problem.rows)
 
+    @cached_property
     def cavity(self) -> tuple[FloatArray, FloatArray]:
         """The mean and variance of each unit's predictor, as the other units alone imply it."""
         precision, pull = self.sites
@@ -83,6 +85,8 @@ class Tree:
 
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
         """Per level, the slope and minus the curvature of `log_integral` in each group's prior mean."""
+        if not self._stages:
+            return []
         population, scores = self.population, []
         outer = Level.outermost(*population.coefficients.shape)
         for stage, pull, level in zip(self._stages, self._pulls, population.levels, strict=True):

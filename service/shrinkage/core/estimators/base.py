@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.logistic import softplus
 
 
 class Evidence(NamedTuple):
@@ -66,6 +67,11 @@ class Density(NamedTuple):
     mean: FloatArray
     precision: FloatArray
     mode: FloatArray
+
+    def log_height(self, x: FloatArray) -> FloatArray:
+        """Of each part, up to its own constant."""
+        height = self.successes * x - self.trials * softplus(x) - 0.5 * self.precision * (x - self.mean) ** 2
+        return np.asarray(height)
 
 
 class Given(NamedTuple):

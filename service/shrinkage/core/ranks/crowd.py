@@ -29,36 +29,27 @@ def rank_bounds(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tupl
     """
     order = quantiles.argsort(axis=None)
     values = quantiles.take(order)
-    own_mean, own_variance = knots.above, knots.above * (1 - knots.above)
-    mean = copies.sum() + _running_total(own_mean, quantiles, copies, order, values)
-    variance = _running_total(own_variance, quantiles, copies, order, values)
+    # Mean and variance travel as one complex number, since gathering and summing cost the same for two.
+    own = knots.above + 1j * knots.above * (1 - knots.above)
+    bends = np.zeros(quantiles.shape, complex)
+    bends[:, :-1] = slopes = np.diff(own) * (copies[:, None] / (quantiles[:, 1:] - quantiles[:, :-1]))
+    bends[:, 1:] -= slopes
+    del slopes
+    total = np.empty(len(values), complex)
+    total[0] = copies.sum()
+    bends.take(order[:-1]).cumsum(out=total[1:])
+    total[1:] *= values[1:] - values[:-1]
+    total.cumsum(out=total)
+    bends.reshape(-1)[order] = total
+    bends -= own
 
     scores = knots.reach * np.cos(_ANGLES)
     scores = np.concatenate([scores, -scores])
     between = np.maximum(1 - np.abs(scores[:, None] - knots.scores) / (knots.scores[1] - knots.scores[0]), 0)
-
-    def at_scores(total: FloatArray, own: FloatArray) -> FloatArray:
-        by_unit = np.empty(quantiles.shape)
-        by_unit.reshape(-1)[order] = total
-        others: FloatArray = (between @ by_unit.T - (between @ own)[:, None]).reshape(2, len(_ANGLES), -1)
-        return others
-
-    others = at_scores(mean, own_mean)
-    noise = (
-        np.sqrt(np.maximum(at_scores(variance, own_variance), 0.0)) * (knots.reach * np.sin(_ANGLES))[:, None]
+    others, variance = (
+        (between @ np.ascontiguousarray(part).T).reshape(2, len(_ANGLES), -1)
+        for part in (bends.real, bends.imag)
     )
+    noise = np.sqrt(np.maximum(variance, 0.0)) * (knots.reach * np.sin(_ANGLES))[:, None]
     bounds = 1 + np.stack([(others[0] - noise[0]).min(axis=0), (others[1] + noise[1]).max(axis=0)])
-    return bounds.round().clip(1, copies.sum()), Crowd(values, mean, variance)
-
-
-def _running_total(
-    heights: FloatArray, quantiles: FloatArray, copies: FloatArray, order: np.ndarray, values: FloatArray
-) -> FloatArray:
-    """The sum over units of the broken line through `heights` at their knots, less its value far left."""
-    slopes = np.diff(heights) * copies[:, None] / (quantiles[:, 1:] - quantiles[:, :-1])
-    bends = np.zeros(quantiles.shape)
-    bends[:, :-1] = slopes
-    bends[:, 1:] -= slopes
-    total = np.zeros(len(values))
-    np.cumsum(bends.take(order[:-1]).cumsum() * (values[1:] - values[:-1]), out=total[1:])
-    return total
+    return bounds.round().clip(1, copies.sum()), Crowd(values, total.real, total.imag)

@@ -1,6 +1,8 @@
 """The probability of being among the best few of a large set."""
 
+from bisect import bisect_left
 from collections.abc import Callable
+from operator import neg
 
 import numpy as np
 from scipy.special import ndtr
@@ -22,11 +24,11 @@ def prob_among_best(
     quantiles: FloatArray, copies: FloatArray, knots: Knots, crowd: Crowd, best: int
 ) -> FloatArray:
     """Integrate over each unit's own value, on cuts that are evenly spaced in the expected count."""
-    centre = min(len(crowd.mean) - int(crowd.mean[::-1].searchsorted(best)), len(crowd.mean) - 1)
+    centre = min(bisect_left(crowd.mean, -best, key=neg), len(crowd.mean) - 1)
     deviation = max(float(crowd.variance[centre]), 0.0) ** 0.5
     exact = deviation < _NORMAL_ENOUGH
     window = 4 * deviation + (5 if exact else 1)
-    first, last = len(crowd.mean) - crowd.mean[::-1].searchsorted([best + window, best - window])
+    first, last = (bisect_left(crowd.mean, side - best, key=neg) for side in (-window, window))
     near = Crowd(*(array[max(first - 1, 0) : last + 1] for array in crowd))
 
     def cuts(count: int) -> FloatArray:
@@ -36,7 +38,9 @@ def prob_among_best(
     probability: FloatArray = (quantiles[:, 0] >= coarse[-1]).astype(float)
     involved = np.flatnonzero((quantiles[:, 0] < coarse[-1]) & (quantiles[:, -1] > coarse[0]))
     if exact:
-        law = _exact_law(quantiles[involved], copies[involved], knots, coarse, best - probability @ copies)
+        law = _exact_law(
+            quantiles[involved], copies[involved], knots, coarse, best - float(probability @ copies)
+        )
         passes = [(involved, coarse, law)]
     else:
         above = _above(quantiles[involved], knots, crowd.values[centre, None])[:, 0]

@@ -1,0 +1,177 @@
+"""Fit once, keep the model, and score later units against it."""
+
+import copy
+import json
+
+import pytest
+
+from tests.accuracy.support import (
+    DATA,
+    METHODS,
+    UNCERTAINTIES,
+    assert_same_results,
+    assert_within,
+    edge_case,
+    field,
+    invented,
+    post,
+)
+
+FLAT = {**invented(21, 40, covariates=True), "threshold": 0.6}
+NESTED = invented(22, 48, covariates=True, groups=(4, 3))
+VERSION_1 = json.loads((DATA / "model_version_1.json").read_text())
+
+
+def fitted(client, body, **options):
+    answer = post(client, body, include=["model"], **options)
+    return answer, answer["fits"][0]["model"]
+
+
+def new_unit(name, successes=0, trials=0, **changes):
+    covariates = {**NESTED["units"][0]["covariates"], **changes}
+    return {"id": name, "successes": successes, "trials": trials, "covariates": covariates}
+
+
+def refusal(client, model, units=None, **options):
+    response = client.post(
+        "/v1/estimates", json={"units": units or [new_unit("a", 1, 2)], "model": model, **options}
+    )
+    assert response.status_code == 422, response.text
+    return response.json()["detail"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(
+    "body",
+    [FLAT, invented(23, 300), *map(edge_case, ("zero_variance", "rank_deficient", "unscaled_covariates"))],
+    ids=["covariates", "many", "no spread", "redundant", "unscaled"],
+)
+def test_scoring_the_fitted_units_repeats_a_plug_in_fit(client, body, method):
+    answer, model = fitted(client, body, method=method, uncertainty="plug_in")
+    scored = post(client, body, model=model)
+    assert (scored["method"], scored["uncertainty"]) == (method, "plug_in")
+    assert_same_results(scored["units"], answer["units"], 1e-6)
+    [fit], [again] = answer["fits"], scored["fits"]
+    for name in ("tau", "prior_trials", "flagged", "expected_false_flags"):
+        assert again[name] is fit[name] or again[name] == pytest.approx(fit[name], rel=1e-6), name
+    assert again["coefficients"] == dict.fromkeys(again["coefficients"], 0) | fit["coefficients"]
+    assert_within(scored["fits"][0]["log_likelihood"], answer["fits"][0]["log_likelihood"], 1e-3)
+
+
+@pytest.mark.parametrize("uncertainty", UNCERTAINTIES)
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stored_model_predicts_as_its_fit_did(client, method, uncertainty):
+    """For a known course, a new course of a known subject, and a new subject."""
+    late = [new_unit("known"), new_unit("course", course="new"), new_unit("subject", subject="new")]
+    answer, model = fitted(
+        client, NESTED, units=late + NESTED["units"], method=method, uncertainty=uncertainty
+    )
+    scored = post(client, {"units": late, "model": model})
+    answer["units"] = answer["units"][:3]
+    # Under full the model keeps one normal for the coefficients, not one for each set of spreads.
+    for name in ("estimate", "lower", "upper"):
+        assert_within(
+            field(scored, name), field(answer, name), 0.015 if uncertainty == "full" else 1e-6, name
+        )
+    known, course, subject = field(scored, "upper") - field(scored, "lower")
+    assert known < min(course, subject)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_one_late_unit_gets_about_what_a_refit_would_give_it(client, method):
+    late = new_unit("late", 3, 12)
+    _, model = fitted(client, NESTED, method=method)
+    [scored] = post(client, {"units": [late], "model": model})["units"]
+    refitted = post(client, NESTED, units=[late, *NESTED["units"]], method=method)["units"][0]
+    for name in ("estimate", "lower", "upper"):
+        assert_within(scored[name], refitted[name], 0.01, name)
+    assert scored["rank"] is None
+
+
+def test_one_model_serves_every_cohort(client):
+    _, model = fitted(client, NESTED)
+    units = [{**new_unit("a", 5, 9), "cohort": cohort} for cohort in ("May", "June")]
+    answer = post(client, {"units": units, "model": model})
+    assert [fit["cohort"] for fit in answer["fits"]] == ["May", "June"]
+    assert answer["units"][0]["estimate"] == answer["units"][1]["estimate"]
+
+
+def test_the_model_holds_no_id_and_does_not_grow_with_the_units(client):
+    small, large = (fitted(client, invented(24, count), uncertainty="plug_in")[1] for count in (10, 500))
+    assert small.keys() == large.keys() == {"version", "method", "coefficients", "tau", "categories"}
+    text = json.dumps(fitted(client, NESTED)[1])
+    assert not any(f'"{unit["id"]}"' in text for unit in NESTED["units"])
+
+
+def test_the_order_of_a_models_keys_does_not_matter(client):
+    """Databases reorder them."""
+    _, model = fitted(client, NESTED)
+    units = [new_unit("a", 5, 9), new_unit("b", 2, 30, mode="evening", course="new")]
+    reordered = json.loads(json.dumps(model), object_pairs_hook=lambda pairs: dict(pairs[::-1]))
+    first, second = (post(client, {"units": units, "model": each})["units"] for each in (model, reordered))
+    assert_same_results(first, second, 1e-12)
+
+
+@pytest.mark.parametrize("name", VERSION_1["cases"])
+def test_version_1_still_opens_whole_and_means_the_same(client, name):
+    """Never regenerate this file: it stands for what users have stored."""
+    case = VERSION_1["cases"][name]
+    answer = post(client, {"units": VERSION_1["units"], "model": case["model"], "include": ["model"]})
+    assert answer["fits"][0]["model"] == case["model"]
+    for key, values in case["results"].items():
+        assert_within(field(answer, key), values, 1e-4, key)
+
+
+def test_an_unseen_category_is_an_error_that_names_the_unit(client):
+    detail = refusal(client, fitted(client, NESTED)[1], [new_unit("late", 1, 2, mode="weekend")])
+    assert all(word in detail for word in ("'late'", "'weekend'", "'day'"))
+
+
+def test_a_model_without_categories_takes_one_unknown_level_for_the_reference(client):
+    model = {
+        "version": 1,
+        "method": "fay_herriot",
+        "coefficients": {"intercept": 0, "mode=evening": -1},
+        "tau": 1,
+    }
+    units = [new_unit(mode, mode=mode) for mode in ("day", "evening", "weekend")]
+    assert_within(
+        field(post(client, {"units": units[:2], "model": model}), "expected_rate"), [0.5, 0.26894], 1e-5
+    )
+    assert "'weekend'" in refusal(client, model, units)
+
+
+def test_a_covariate_that_the_model_needs_must_be_sent(client):
+    assert "'entry'" in refusal(client, fitted(client, FLAT)[1], [{"id": "a", "successes": 1, "trials": 2}])
+
+
+@pytest.mark.parametrize("option", [{"method": "fay_herriot"}, {"groups": ["subject"]}])
+def test_a_conflicting_option_is_an_error(client, option):
+    assert "conflicts" in refusal(client, fitted(client, NESTED)[1], **option)
+
+
+def test_a_newer_model_is_refused_as_such(client):
+    assert "newer" in refusal(client, {"version": 2, "something": "else"})
+
+
+DAMAGE = {
+    "no version": lambda model: model.pop("version"),
+    "no intercept": lambda model: model["coefficients"].pop("intercept"),
+    "a lost level": lambda model: model["coefficients"].pop("mode=evening"),
+    "no tau": lambda model: model.pop("tau"),
+    "a negative tau": lambda model: model.update(tau=-1),
+    "a stray field": lambda model: model.update(spread=1),
+    "a short list": lambda model: model["groups"][1]["effects"].pop(),
+    "a lost parent": lambda model: model["groups"][1]["parents"].__setitem__(0, 99),
+    "a lost level of groups": lambda model: model["groups"].pop(),
+    "a ragged matrix": lambda model: model["uncertainty"]["root"][0].pop(),
+    "a lost node": lambda model: model["uncertainty"]["spreads"].pop(),
+    "text for a number": lambda model: model["coefficients"].update(entry="0.1"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_model_is_refused(client, damage):
+    model = copy.deepcopy(VERSION_1["cases"]["logit_normal full"]["model"])
+    DAMAGE[damage](model)
+    assert "damaged" in refusal(client, model)
