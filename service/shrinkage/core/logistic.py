@@ -20,8 +20,8 @@ def expit(log_odds: FloatArray) -> FloatArray:
 
 
 def softplus(log_odds: FloatArray) -> FloatArray:
-    """log(1 + exp(log_odds)), ten times as fast as np.logaddexp."""
-    value: FloatArray = np.maximum(log_odds, 0.0) + np.log1p(np.exp(np.maximum(-np.abs(log_odds), -700.0)))
+    """log(1 + exp(log_odds)) to within 1e-16, and several times as fast as np.logaddexp."""
+    value: FloatArray = np.maximum(log_odds, 0.0) + np.log(1 + np.exp(-np.abs(log_odds)))
     return value
 
 
@@ -80,13 +80,15 @@ def binomial_mode(
     for _ in range(200):
         rate = 1 / (1 + np.exp(np.minimum(-mode, 80.0)))  # not expit, whose limit overflows single precision
         expected = trials * rate
-        curvature = expected * (1 - rate) + precision
+        binomial = expected * (1 - rate)
+        curvature = binomial + precision
         step = (successes - expected - (mode - mean) * precision) / curvature
         size = np.abs(step)
-        if size.max() < 0.2 and (size * size * curvature).max() < 0.1:
-            return mode + step, curvature
+        longest = size.max()
+        if longest < 0.45 and (size * size * curvature).max() < 1:
+            return mode + step, curvature + binomial * (1 - 2 * rate) * step
         # The curvature changes by at most e per unit of log-odds, so this step never overshoots.
         mode = mode + np.copysign(np.log1p(size), step)
-        if size.max() > 5:  # no counts can pull harder than their number
+        if longest > 5:  # no counts can pull harder than their number
             mode = mode.clip(mean - (trials - successes) / precision, mean + successes / precision)
     return mode, curvature

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from operator import neg
 
 import numpy as np
-from scipy.special import ndtr
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.blocks import CELLS, slices
@@ -43,7 +42,8 @@ def prob_among_best(
         )
         passes = [(involved, coarse, law)]
     else:
-        above = _above(quantiles[involved], knots, crowd.values[centre, None])[:, 0]
+        passed = (quantiles[involved] < crowd.values[centre]).sum(axis=1)
+        above = np.convolve([1, *knots.above, 0], [0.5, 0.5], "valid")[passed]
         skew = (above * (1 - above) * (1 - 2 * above)) @ copies[involved] / deviation**3
         # A precise unit could be anywhere between two cuts, so it needs finer ones.
         precise = quantiles[involved, -1] - quantiles[involved, 0] < 0.6 * (coarse[-1] - coarse[0])
@@ -73,8 +73,12 @@ def _normal_law(crowd: Crowd, cuts: FloatArray, best: int, skew: float) -> Law:
 
     def law(above: FloatArray) -> FloatArray:
         score = (best - 0.5 - mean + above) / np.sqrt(np.maximum(variance - above * (1 - above), 0.1))
-        score = score.clip(-6.0, 6.0)
-        few: FloatArray = ndtr(score - skew / 6 * (score * score - 1))
+        score = score.astype(np.float32).clip(-6.0, 6.0)
+        score -= float(skew) / 6 * (score * score - 1)
+        # The normal distribution function to 2e-4, at a tenth of its cost.
+        few: FloatArray = 0.5 + 0.5 * np.tanh(0.7988 * score * (1 + 0.04417 * score * score)).astype(
+            np.float64
+        )
         return few
 
     return law
