@@ -8,7 +8,7 @@ from shrinkage.analysis.rows import merge
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.analysis.survey import Cohort, Survey
 from shrinkage.analysis.yardstick import Placed, Prepared, Yardstick, prepare
-from shrinkage.core.fit import Fit, fit
+from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.problem import Problem
 from shrinkage.limits import Limits
 from shrinkage.schema.model import Method

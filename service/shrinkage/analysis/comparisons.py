@@ -15,7 +15,7 @@ from shrinkage.analysis.survey import Cohort, Survey, survey
 from shrinkage.analysis.unit_results import Columns
 from shrinkage.analysis.yardstick import Placed, Yardstick
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.fit import refit_at
+from shrinkage.core.fitting.fit import refit_at
 from shrinkage.core.posterior import point_estimates
 from shrinkage.core.problem import Rows
 from shrinkage.limits import Limits

@@ -7,8 +7,7 @@ import numpy as np
 
 from shrinkage.analysis.covariates import Category, Covariate
 from shrinkage.core.arrays import FloatArray, IntArray
-from shrinkage.core.redundancy import independent_columns
-from shrinkage.core.tree import gram_matrix
+from shrinkage.core.gram import gram_matrix, independent_columns
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
 from shrinkage.schema.model import INTERCEPT, coefficient_name

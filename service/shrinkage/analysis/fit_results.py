@@ -10,7 +10,7 @@ from shrinkage.analysis.unit_results import Columns
 from shrinkage.analysis.yardstick import Placed, Yardstick
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.beta_binomial import BetaBinomial
-from shrinkage.core.fit import Fit
+from shrinkage.core.fitting.fit import Fit
 from shrinkage.core.posterior import Posterior
 from shrinkage.core.worth import equivalent_prior_trials
 from shrinkage.schema import response

@@ -11,7 +11,7 @@ from shrinkage.analysis.results import Results
 from shrinkage.analysis.rows import Merged
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.analysis.survey import Survey
-from shrinkage.core.fit import fit
+from shrinkage.core.fitting.fit import fit
 from shrinkage.core.peers import Peers, padded, peers_of_fitted, peers_of_new
 from shrinkage.limits import Limits
 from shrinkage.schema.options import Options

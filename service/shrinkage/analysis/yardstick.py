@@ -14,7 +14,7 @@ from shrinkage.core.estimators.base import Estimator, Given
 from shrinkage.core.estimators.beta_binomial import BetaBinomial
 from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.estimators.logit_normal import LogitNormal
-from shrinkage.core.fit import Fit
+from shrinkage.core.fitting.fit import Fit
 from shrinkage.core.population import Population
 from shrinkage.core.posterior import LEAST_VARIANCE
 from shrinkage.core.problem import Problem, Rows

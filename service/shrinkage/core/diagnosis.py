@@ -9,7 +9,7 @@ from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.estimators.base import Estimator, Given
 from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.estimators.logit_normal import LogitNormal
-from shrinkage.core.fit import Fit, fit
+from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.logistic import binomial_mode, empirical_logit
 from shrinkage.core.posterior import point_estimates, without_own_counts
 from shrinkage.core.problem import Problem, Rows

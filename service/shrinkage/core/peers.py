@@ -7,7 +7,7 @@ import numpy as np
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Estimator, Given
 from shrinkage.core.estimators.beta_binomial import BetaBinomial
-from shrinkage.core.fit import Fit, fit
+from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.mixtures import STRATA, strata
 from shrinkage.core.population import Population
 from shrinkage.core.posterior import without_own_counts

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shrinkage.core.propagation import Sweep
+from shrinkage.core.fitting.propagation import Sweep
 
 
 def nested_log_likelihood(settled: Sweep) -> float:

@@ -10,8 +10,8 @@ import numpy as np
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Evidence
+from shrinkage.core.fitting.tree import Sites, Tree
 from shrinkage.core.problem import Problem
-from shrinkage.core.tree import Sites, Tree
 
 MOST_SWEEPS = 120
 _PATIENCE = 15  # sweeps, after which the variances are taken to be swinging too

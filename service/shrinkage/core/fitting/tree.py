@@ -12,6 +12,7 @@ import numpy as np
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.blocks import CELLS, slices
+from shrinkage.core.gram import gram_matrix
 from shrinkage.core.population import Level, Population
 from shrinkage.core.problem import Problem
 
@@ -132,16 +133,6 @@ class Tree:
             slopes = carry[:, None] * outer.slopes.take(parent, axis=2) + innovation[:, None] * sums
             levels.append(outer.child(parent, effect, slopes, carry, innovation))
         return levels[1:]
-
-
-def gram_matrix(columns: FloatArray, weights: FloatArray) -> FloatArray:
-    """columns * weights @ columns', for weights of shape (..., n_rows)."""
-    width = max(256, CELLS * weights.shape[-1] // (weights.size * len(columns)))
-    first, *others = (
-        (columns[:, some] * weights[..., None, some]) @ columns[:, some].T
-        for some in slices(columns.shape[1], width)
-    )
-    return sum(others, first)
 
 
 def _weighted_sums(problem: Problem, precision: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.fitting.tree import Sites, Tree
+from shrinkage.core.gram import gram_matrix
 from shrinkage.core.logistic import empirical_logit
 from shrinkage.core.problem import Problem
-from shrinkage.core.tree import Sites, Tree, gram_matrix
 
 _SCAN = np.concatenate([[0.0], np.geomspace(0.02, 50, 14)])  # multiples of the first guess
 _WORTH_CLIMBING = 3.0  # log-likelihood below the best of the scan

@@ -14,15 +14,15 @@ import numpy as np
 from scipy.special import gammaincinv, ndtr
 
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.lattice import normal_points
-from shrinkage.core.propagation import Sweep, settle
-from shrinkage.core.spread_search import (
+from shrinkage.core.fitting.propagation import Sweep, settle
+from shrinkage.core.fitting.spread_search import (
     Peak,
     log_spread_gradient,
     log_spread_information,
     log_spread_prior,
     variance_gradient,
 )
+from shrinkage.core.lattice import normal_points
 
 _TOLERANCE = 0.02
 _GRID = np.arange(-6.0, 6.0)

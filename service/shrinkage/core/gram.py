@@ -1,10 +1,21 @@
-"""Which columns of a design say nothing that the earlier ones have not."""
+"""The Gram matrix of a design, and the columns that it shows to be redundant."""
 
 import numpy as np
 
 from shrinkage.core.arrays import BoolArray, FloatArray
+from shrinkage.core.blocks import CELLS, slices
 
 _LEFT_OVER = 1e-10  # of a column's sum of squares; rounding in the Gram matrix leaves up to about 1e-13
+
+
+def gram_matrix(columns: FloatArray, weights: FloatArray) -> FloatArray:
+    """columns * weights @ columns', for weights of shape (..., n_rows)."""
+    width = max(256, CELLS * weights.shape[-1] // (weights.size * len(columns)))
+    first, *others = (
+        (columns[:, some] * weights[..., None, some]) @ columns[:, some].T
+        for some in slices(columns.shape[1], width)
+    )
+    return sum(others, first)
 
 
 def independent_columns(gram: FloatArray) -> BoolArray:

@@ -8,16 +8,16 @@ from scipy.special import ndtri
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
-from shrinkage.core.nested_likelihood import nested_log_likelihood
-from shrinkage.core.newton import maximise
+from shrinkage.core.fitting.nested_likelihood import nested_log_likelihood
+from shrinkage.core.fitting.newton import maximise
+from shrinkage.core.fitting.profile import profile_interval
+from shrinkage.core.fitting.propagation import restarted, settle
+from shrinkage.core.fitting.spread_nodes import integrate
+from shrinkage.core.fitting.spread_search import search
+from shrinkage.core.fitting.start import first_tree, normal_tree
+from shrinkage.core.fitting.tree import Tree
 from shrinkage.core.population import Population
 from shrinkage.core.problem import Problem
-from shrinkage.core.profile import profile_interval
-from shrinkage.core.propagation import restarted, settle
-from shrinkage.core.spread_nodes import integrate
-from shrinkage.core.spread_search import search
-from shrinkage.core.start import first_tree, normal_tree
-from shrinkage.core.tree import Tree
 
 _NEGLIGIBLE_WEIGHT = 1e-4
 

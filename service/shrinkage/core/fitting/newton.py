@@ -7,9 +7,10 @@ import numpy as np
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Evidence
+from shrinkage.core.fitting.start import likely_peaks, moment_estimates
+from shrinkage.core.fitting.tree import Sites
+from shrinkage.core.gram import gram_matrix
 from shrinkage.core.problem import Problem
-from shrinkage.core.start import likely_peaks, moment_estimates
-from shrinkage.core.tree import Sites, gram_matrix
 
 _MOST_STEPS = 150
 _LONGEST_MOVE = 5.0

@@ -4,9 +4,9 @@ from math import exp, log, sqrt
 
 import numpy as np
 
-from shrinkage.core.newton import variance_scale
-from shrinkage.core.spread_search import search
-from shrinkage.core.tree import Sites, Tree
+from shrinkage.core.fitting.newton import variance_scale
+from shrinkage.core.fitting.spread_search import search
+from shrinkage.core.fitting.tree import Sites, Tree
 
 
 def profile_interval(peak: Tree, log_likelihood: float, error: float, reach: float) -> tuple[float, float]:

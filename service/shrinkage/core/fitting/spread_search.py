@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkage.core.arrays import FloatArray, IntArray
-from shrinkage.core.newton import variance_scale
-from shrinkage.core.propagation import MOST_SWEEPS, Sweep, sweep
-from shrinkage.core.tree import Tree
+from shrinkage.core.fitting.newton import variance_scale
+from shrinkage.core.fitting.propagation import MOST_SWEEPS, Sweep, sweep
+from shrinkage.core.fitting.tree import Tree
 
 _MOST_GROUP_VARIANCE = 100.0
 
