@@ -64,7 +64,7 @@ def _sentence(
 def _percentages(rates: FloatArray) -> list[str]:
     """Whole percentages, with decimals near 0 and 100, where the difference matters."""
     rarer = np.minimum(rates, 1 - rates)
-    step = np.where(rarer < 0.00995, 1, np.where(rarer < 0.0995, 10, 100))
+    step = np.where(rarer < 0.00995, 1, np.where(rarer < 0.0495, 10, 100))
     hundredths = np.nan_to_num(np.rint(10_000 * rates / step) * step, nan=-1)
     return list(map(_percentage, hundredths.astype(np.int64).tolist()))
 
