@@ -66,7 +66,8 @@ class Tree:
     @cached_property
     def cavity(self) -> tuple[FloatArray, FloatArray]:
         """The mean and variance of each unit's predictor, as the other units alone imply it."""
-        precision, pull = self.sites
+        present = self.problem.rows.copies > 0  # a unit that is left out has no site to take away
+        precision, pull = self.sites.precision * present, self.sites.pull * present
         variance = self.variance / np.maximum(1 - precision * self.variance, 1e-12)
         return self.mean - variance * (pull - precision * self.mean), variance
 
