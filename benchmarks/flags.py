@@ -19,7 +19,7 @@ SETTINGS = [
     (Scenario(10, MIXED, 0.3), 2_000, {}),
     (Scenario(30, MIXED, 0.3), 1_000, {}),
     (Scenario(30, MIXED, 0.8, covariates="real"), 600, {}),
-    (Scenario(640, MIXED, 0.3), 200, {}),
+    (Scenario(640, MIXED, 0.3), 600, {}),
     (Scenario(640, MIXED, 0.5, covariates="real"), 100, {}),
     (Scenario(640, (5, 5), 1.5), 100, {}),
     (Scenario(30, MIXED, 0.7, groups=(4, 10)), 300, {}),

@@ -102,7 +102,8 @@ class Scenario:
     beta: bool = False
 
     def draw(self, random: np.random.Generator) -> Sample:
-        trials = np.exp(random.uniform(*np.log(self.trials), self.units)).round().astype(np.int64)
+        fewest, most = np.log(self.trials)
+        trials = np.exp(random.uniform(fewest, most, self.units)).round().astype(np.int64)
         expected = np.full(self.units, self.centre, dtype=np.float64)
         covariates: dict[str, NDArray[Any]] = {}
         if self.covariates != "none":
