@@ -7,7 +7,7 @@ import numpy as np
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Evidence
-from shrinkage.core.fitting.start import likely_peaks, moment_estimates
+from shrinkage.core.fitting.start import first_guess, likely_peaks
 from shrinkage.core.fitting.tree import Sites
 from shrinkage.core.gram import gram_matrix
 from shrinkage.core.problem import Problem
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
 
 
 def maximise(problem: Problem) -> Maximum:
-    start = moment_estimates(problem)
+    start = first_guess(problem)[:2]
     starts = likely_peaks(problem, start[1]) if problem.units <= _FEW_UNITS else [start]
     best = max((_climb(problem, *start) for start in starts), key=lambda peak: peak.log_likelihood)
     if best.variance == 0 and problem.estimator.saturates and problem.rows.extreme.any():
