@@ -1,4 +1,7 @@
+import json
 import socket
+from contextlib import closing
+from http.client import HTTPConnection
 
 import pytest
 
@@ -38,3 +41,10 @@ def test_a_body_declared_too_large_is_refused_before_it_is_sent(limited):
     with socket.create_connection((limited.host, limited.port), timeout=60) as caller:
         caller.sendall(head_of_post(10**12))
         assert caller.recv(100).startswith(b"HTTP/1.1 413 ")
+
+
+@pytest.mark.parametrize(("path", "status"), [("/v1/estimates", 413), ("/nowhere", 404)])
+def test_an_early_refusal_reaches_a_caller_who_reads_only_after_sending(limited, path, status):
+    with closing(HTTPConnection(limited.host, limited.port, timeout=60)) as caller:
+        caller.request("POST", path, bytes(50 * 2**20), {"Connection": "close"})  # as urllib and nginx do
+        assert json.load(caller.getresponse())["status"] == status

@@ -10,6 +10,7 @@ from shrinkage.schema.formats import MEDIA_TYPES
 from shrinkage.web import openapi, pages, probes, routes
 from shrinkage.web.admission import Admission
 from shrinkage.web.job import GZIP_FROM_BYTES
+from shrinkage.web.linger import Linger
 from shrinkage.web.metrics import Metrics
 from shrinkage.web.pool import Pool
 from shrinkage.web.problems import answer_errors_with_problems
@@ -61,4 +62,5 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             allow_headers=["Authorization"],
             expose_headers=list(openapi.HEADERS),
         )
+    app.add_middleware(Linger)
     return app
