@@ -45,6 +45,14 @@ def test_full_matches_brute_force(client, name, method):
         assert taus == pytest.approx(posterior.spread_quantiles()[0], rel=0.05, abs=0.01)
 
 
+def test_ranks_of_many_units_with_little_spread_match_joint_draws(client):
+    """What such units share through their coefficients decides much of their order."""
+    body = {**invented(9, 200, sizes=(10, 40), tau=0.05, covariates=True), "method": "fay_herriot"}
+    answer, ranks = post(client, body), oracle(body).ranks()
+    assert_ranks_agree(answer, ranks, 0.02)
+    assert_within(field(answer, "prob_bottom"), ranks.prob_bottom(), 0.025)
+
+
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("name", NESTED)
 def test_ranks_with_groups_match_joint_draws(client, name, method):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.special import logit
 
 from tests.accuracy.support import (
     METHODS,
@@ -53,6 +54,25 @@ def test_numbers_named_in_categorical_are_levels(client):
     body = changed(BODY, "year", lambda index: [1, 2.0, "3"][index % 3])
     assert {"year=2", "year=3"} < post(client, body, categorical=["year"])["fits"][0]["coefficients"].keys()
     assert all(word in refusal(client, body) for word in ("'u2'", "'year'", "categorical"))
+
+
+@pytest.mark.parametrize("uncertainty", UNCERTAINTIES)
+def test_a_level_that_no_fitted_unit_has_lies_between_the_others(client, uncertainty):
+    empty = [
+        {"id": mode, "successes": 0, "trials": 0, "covariates": {"entry": 60, "mode": mode}}
+        for mode in ("day", "weekend", "evening")
+    ]
+    answer = post(client, BODY, units=empty + BODY["units"], method="fay_herriot", uncertainty=uncertainty)
+    day, weekend, evening = logit(field(answer, "expected_rate")[:3])
+    assert_within(weekend, (day + evening) / 2, 1e-9)
+    assert "unseen_category" in [warning["code"] for warning in answer["warnings"]]
+
+
+def test_the_covariate_that_is_dropped_does_not_depend_on_the_order_of_units(client):
+    units = changed(BODY, "copy", lambda index: BODY["units"][index]["covariates"]["mode"])["units"]
+    units[0]["covariates"] = dict(reversed(units[0]["covariates"].items()))
+    forward, backward = (post(client, {"units": each})["fits"] for each in (units, units[::-1]))
+    assert forward == backward
 
 
 def test_true_and_false_are_levels(client):

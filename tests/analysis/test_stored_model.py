@@ -88,6 +88,23 @@ def test_one_late_unit_gets_about_what_a_refit_would_give_it(client, method):
     assert scored["rank"] is None
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_late_units_of_a_new_course_are_ranked_about_as_a_refit_would_rank_them(client, method):
+    late = [new_unit(f"late{i}", 10 + 2 * i, 40, subject="new") for i in range(10)]
+    _, model = fitted(client, NESTED, method=method)
+    scored = post(client, {"units": late, "model": model})
+    refitted = post(client, NESTED, units=late + NESTED["units"], method=method, rank_within="subject")
+    for name, tolerance in (("rank_lower", 1), ("rank_upper", 1), ("prob_top", 0.04)):
+        assert_within(field(scored, name), field(refitted, name)[:10], tolerance, name)
+
+
+def test_late_units_that_the_model_ties_are_put_in_no_order(client):
+    model = {**fitted(client, NESTED, uncertainty="plug_in")[1], "tau": 0}
+    answer = post(client, {"units": [new_unit(str(y), y, 40) for y in (10, 20, 30, 35)], "model": model})
+    assert {(unit["rank_lower"], unit["rank_upper"]) for unit in answer["units"]} == {(1, 4)}
+    assert_within(field(answer, "prob_top"), 0.25, 0.02)
+
+
 def test_one_model_serves_every_cohort(client):
     _, model = fitted(client, NESTED)
     units = [{**new_unit("a", 5, 9), "cohort": cohort} for cohort in ("May", "June")]
@@ -156,6 +173,7 @@ def test_a_newer_model_is_refused_as_such(client):
 
 DAMAGE = {
     "no version": lambda model: model.pop("version"),
+    "true for a version": lambda model: model.update(version=True),
     "no intercept": lambda model: model["coefficients"].pop("intercept"),
     "a lost level": lambda model: model["coefficients"].pop("mode=evening"),
     "no tau": lambda model: model.pop("tau"),

@@ -49,9 +49,13 @@ TEXTS = {
         "are the same as without."
     ),
     "redundant_groups": (
-        "Given no spread of its own{where}: {things}. This level of groups does not divide the units "
-        "further than the level above it, or has one unit in every group, so its effect cannot be told "
-        "apart."
+        "Given no spread{where}: {things}. The effect of a level of groups cannot be told apart when it "
+        "divides the units no further than the level before, or has one unit in every group. Check that "
+        "groups names the outermost level first."
+    ),
+    "unseen_category": (
+        "Some units{where} that are hidden or have no trials have a level of {things} that no fitted unit "
+        "has. They get the average of the other levels, which may be far from right for them."
     ),
     "missing_category": (
         "Some units have no value for {things}. They are treated as a category of their own, '(missing)'. "

@@ -18,6 +18,7 @@ from shrinkage.core.diagnosis import (
     outliers,
     shows_no_spread,
 )
+from shrinkage.core.posterior import point_estimates
 from shrinkage.schema.model import coefficient_name
 from shrinkage.schema.notes import Notice
 from shrinkage.schema.validation import show
@@ -53,14 +54,20 @@ class Cautions:
         if each.fitting is not None:
             self._review_fit(cohort, each.fitting)
             self._review_design(cohort, each.fitting)
+            if len(each.cohort.uncounted):
+                unseen = each.yardstick.design.unseen(self._survey.covariates, each.cohort.uncounted)
+                self._add_any(
+                    "unseen_category", cohort, (show(name) for name in unseen if unseen[name].any())
+                )
             rows = fitted_outliers(each.fitting.problem, each.fitting.fit, log_likelihood)
         else:
             rows = outliers(placed.estimator, placed.given, weights[:, None] * np.ones(len(placed.rows)))
         if len(rows):
             units = placed.merged.units[np.isin(placed.merged.row_of, rows)]
             self._add("outlier", cohort, map(show, sorted(self._survey.dataset.ids[unit] for unit in units)))
-        approximate = self._survey.options.method == "fay_herriot"
-        if approximate and approximation_gap(placed.rows, placed.given, weights, estimate) > _MATERIAL_GAP:
+        if self._survey.options.method == "fay_herriot" and self._approximation_matters(
+            each, placed, estimate
+        ):
             self._add("fay_herriot_approximation", cohort)
 
     def notices(self) -> list[Notice]:
@@ -79,6 +86,21 @@ class Cautions:
     def _add_any(self, code: str, cohort: str | None, things: Iterable[str]) -> None:
         if listed := list(things):
             self._add(code, cohort, listed)
+
+    def _approximation_matters(self, each: CohortFit, placed: Placed, estimate: FloatArray) -> bool:
+        """The exact method is fitted only where a look at the small counts leaves it in doubt."""
+        given = each.fitting.fit.given(each.fitting.problem) if each.fitting else placed.given
+        gap = approximation_gap(given, placed.population.weights, estimate)
+        if (
+            (gap > 0.1 * _MATERIAL_GAP or (gap and placed.tied))
+            and gap <= _MATERIAL_GAP
+            and (exact := each.by_method(self._survey, "logit_normal").placed)
+        ):
+            found = point_estimates(
+                exact.estimator, exact.given, exact.population.weights, new=not exact.fitted
+            )
+            gap = float(np.abs(found.estimate - estimate).max())
+        return gap > _MATERIAL_GAP
 
     def _review_fit(self, cohort: str | None, fitting: Fitting) -> None:
         problem, fit = fitting.problem, fitting.fit

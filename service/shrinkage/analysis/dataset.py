@@ -13,7 +13,7 @@ class Dataset:
     """Every column has one entry per unit, in the request's order; None is a missing value.
 
     Readers promise whole counts with 0 <= successes <= trials, and finite numbers. Covariates keep the
-    order in which they were first named. `rows` holds the spreadsheet row of each unit of an upload.
+    order in which they were named. `rows` holds the spreadsheet row of each unit of an upload.
     """
 
     ids: list[str]

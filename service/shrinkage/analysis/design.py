@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkage.analysis.covariates import Category, Covariate
-from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.core.gram import gram_matrix, independent_columns
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
@@ -47,6 +47,27 @@ class Design:
         for column, (_, name, code, centre, scale) in zip(columns[1:], self.terms, strict=True):
             column[:] = (values[name] - centre) / scale if code is None else values[name] == code
         return columns
+
+    def unseen(self, covariates: dict[str, Covariate], units: IntArray) -> dict[str, BoolArray]:
+        """For each fitted category, which of these units have a level that no unit in the fit had."""
+        fitted = {term.covariate for term in self.terms}
+        return {
+            name: ~np.isin(covariate.codes[units], self.levels[name])
+            for name, covariate in covariates.items()
+            if isinstance(covariate, Category) and name in fitted and name in self.levels
+        }
+
+    def average_unseen_levels(
+        self, columns: FloatArray, covariates: dict[str, Covariate], units: IntArray
+    ) -> FloatArray:
+        """Put such units at the levels' mean, not at the reference. Returns the prior variance to add."""
+        variance = np.zeros(len(units))
+        for name, unseen in self.unseen(covariates, units).items():
+            share = 1 / len(self.levels[name])
+            own = np.array([False, *(term.covariate == name for term in self.terms)])
+            columns[np.ix_(own, unseen)] = share
+            variance += unseen * (1 + share)
+        return variance
 
     def to_own_units(self) -> FloatArray:
         """The matrix that takes standardised coefficients to those of the covariates as they were sent."""

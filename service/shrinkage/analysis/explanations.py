@@ -10,6 +10,10 @@ from shrinkage.core.arrays import FloatArray
 
 _FIELDS = ("successes", "trials", "shrinkage_weight", "rank_lower", "rank_upper", "ranked_among")
 _RATES = ("raw_rate", "expected_rate", "estimate", "lower", "upper")
+# The shrinkage weight leaves out what a unit says through its group, which is much if it is alone there.
+_SAY = "; its own trials"
+_SAY_IF_GROUPED = ", a figure that its own result helps to set through its group; beyond that its own trials"
+_SAY_IF_SCORED = "; besides what they say about its group, its own trials"
 
 
 def explain(results: Results, rows: Sequence[int]) -> list[str | None]:
@@ -21,11 +25,15 @@ def explain(results: Results, rows: Sequence[int]) -> list[str | None]:
     counts = (column.astype(np.int64).tolist() for column in (successes, trials, says, best, worst, among))
     rates = (_percentages(units.numbers(name)[index]) for name in _RATES)
     sure = f"{100 * results.options.level:.6g}%"
-    return [_sentence(sure, *unit) for unit in zip(*counts, *rates, strict=True)]
+    peers = (
+        _SAY if not results.options.groups else _SAY_IF_SCORED if results.options.model else _SAY_IF_GROUPED
+    )
+    return [_sentence(sure, peers, *unit) for unit in zip(*counts, *rates, strict=True)]
 
 
 def _sentence(
     sure: str,
+    peers: str,
     successes: int,
     trials: int,
     say: int,
@@ -56,7 +64,7 @@ def _sentence(
         place = f"its rank could be anywhere from {best:,} to {worst:,} of {among:,}"
     share = "almost all" if say == 100 else f"{say}%"
     return (
-        f"{own} and units like it get {expected}; its own trials had {share} of the say, so its estimate is "
+        f"{own} and units like it get {expected}{peers} had {share} of the say, so its estimate is "
         f"{estimate}{interval}, and {place}."
     )
 
@@ -66,7 +74,10 @@ def _percentages(rates: FloatArray) -> list[str]:
     rarer = np.minimum(rates, 1 - rates)
     step = np.where(rarer < 0.00995, 1, np.where(rarer < 0.0495, 10, 100))
     hundredths = np.nan_to_num(np.rint(10_000 * rates / step) * step, nan=-1)
-    return list(map(_percentage, hundredths.astype(np.int64).tolist()))
+    texts = list(map(_percentage, hundredths.astype(np.int64).tolist()))
+    for index in np.flatnonzero((rates > 1e-12) & (rates < 0.001)):
+        texts[index] = np.format_float_positional(100 * rates[index], 2, fractional=False, trim="-") + "%"
+    return texts
 
 
 @cache

@@ -9,8 +9,7 @@ from shrinkage.analysis.survey import Survey
 from shrinkage.analysis.yardstick import Placed
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.posterior import Posterior, Wanted, summarise
-from shrinkage.core.ranks.dependence import correlation
-from shrinkage.core.ranks.draws import MOST_UNITS
+from shrinkage.core.ranks.dependence import correlation, most_drawn
 from shrinkage.core.ranks.knots import knots_for
 from shrinkage.core.ranks.ranking import Contest, Ranking, equalised, rank
 from shrinkage.schema.options import Options
@@ -23,7 +22,8 @@ _WIDE_LEVEL = 0.8
 def posterior_of(placed: Placed, options: Options) -> Posterior:
     threshold = log(options.threshold / (1 - options.threshold)) if options.threshold else 0.0
     # Only small sets are ranked node by node, and with many units the nodes hardly differ.
-    by_node = len(placed.merged.units) <= (2_000 if options.rank_within else MOST_UNITS)
+    units = len(placed.merged.units)
+    by_node = units <= (2_000 if options.rank_within else most_drawn(placed.population, units))
     wanted = Wanted(options.level, threshold, knots_for(options.level).scores, by_node)
     return summarise(placed.estimator, placed.given, placed.population.weights, wanted, new=not placed.fitted)
 
@@ -74,6 +74,8 @@ def own_results(placed: Placed, posterior: Posterior, options: Options) -> Colum
 def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatArray) -> Columns:
     """For each of the placed units, not rows: identical units may be ranked in different sets."""
     options, merged = survey.options, placed.merged
+    if (joint := placed.together()) is not placed:
+        placed, posterior = joint, posterior_of(joint, options)
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
     direction = 1 if options.higher_is_better else -1
     quantiles = direction * posterior.quantiles.mT[..., ::direction]
@@ -84,6 +86,7 @@ def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatA
         weights=placed.population.weights,
         node_quantiles=quantiles[1:] if len(quantiles) > 1 else quantiles,
         correlation=partial(correlation, placed.population, placed.rows, posterior) if shared else None,
+        most_drawn=most_drawn(placed.population, len(merged.units)),
         knots=knots_for(options.level),
         tail=options.tail,
         tied=placed.tied,

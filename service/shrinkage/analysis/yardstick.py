@@ -15,6 +15,7 @@ from shrinkage.core.estimators.beta_binomial import BetaBinomial
 from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.estimators.logit_normal import LogitNormal
 from shrinkage.core.fitting.fit import Fit
+from shrinkage.core.fitting.update import updated
 from shrinkage.core.population import Population
 from shrinkage.core.posterior import LEAST_VARIANCE
 from shrinkage.core.problem import Problem, Rows
@@ -49,6 +50,17 @@ class Placed:
         weights, variances = self.population.weights[:, None], self.population.variances
         return self.estimator.expected_rate(weights, *self.prior, variances[:, :1])
 
+    def together(self) -> "Placed":
+        """Units that were scored one by one, after all of them have informed what they share."""
+        if self.fitted or len(self.merged.units) < 2 or not self.prior[1].any():
+            return self
+        offset = self.prior[0]
+        tree, population = updated(self.estimator, self.population, self.rows, offset)
+        prior, cavity = (
+            (mean + offset, variance) for mean, variance in ((tree.mean, tree.variance), tree.cavity)
+        )
+        return _placed(self.merged, tree.problem.rows, population, self.estimator, prior, cavity)
+
 
 @dataclass(frozen=True)
 class Yardstick:
@@ -63,10 +75,14 @@ class Yardstick:
     def place(self, survey: Survey, merged: Merged) -> Placed:
         """Units that had no part in the fit."""
         groups, new = self.nesting.place(survey.groups, merged.first)
-        rows = merged.rows(self.design.columns(survey.covariates, merged.first), groups)
+        columns = self.design.columns(survey.covariates, merged.first)
+        unseen = self.design.average_unseen_levels(columns, survey.covariates, merged.first)
+        rows = merged.rows(columns, groups)
         population = self.population.with_new_groups(new.parents)
         with np.errstate(over="ignore", invalid="ignore"):
             mean, variance = population.predict(rows)
+        if population.root is not None:
+            variance += unseen
         prior = np.nan_to_num(mean).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS), np.fmin(variance, _MOST_VARIANCE)
         return _placed(merged, rows, population, self.estimator, prior, None)
 

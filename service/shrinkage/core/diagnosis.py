@@ -12,7 +12,7 @@ from shrinkage.core.estimators.logit_normal import LogitNormal
 from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.logistic import binomial_mode, empirical_logit
 from shrinkage.core.posterior import point_estimates, without_own_counts
-from shrinkage.core.problem import Problem, Rows
+from shrinkage.core.problem import Problem
 
 _FALSE_ALARMS = 0.02  # the chance that a cohort with no outlier is said to have one
 _FEW_UNITS = 60
@@ -23,7 +23,7 @@ def has_no_maximum(problem: Problem, fitted: Fit) -> bool:
     if isinstance(problem.estimator, FayHerriot):
         return False
     rows, extreme = problem.rows, problem.rows.extreme
-    if extreme.all() or fitted.spreads[0] >= 0.999 * problem.estimator.max_spread:
+    if extreme.all() or (fitted.spreads**2 >= 0.999 * problem.ceilings).any():
         return True
     if fitted.covariance.trace() * len(fitted.covariance) < _UNBOUNDED_VARIANCE / problem.units:
         return False
@@ -33,6 +33,8 @@ def has_no_maximum(problem: Problem, fitted: Fit) -> bool:
 
 def shows_no_spread(problem: Problem, fitted: Fit) -> bool:
     """Whether the likelihood falls as soon as the units are allowed any spread of their own."""
+    if problem.rows.trials.max() == 1:  # single trials can show neither spread nor the lack of it
+        return False
     if problem.plug_in:
         return bool(fitted.spreads[0] == 0)
     rows, weights = problem.rows, fitted.population.weights
@@ -98,14 +100,12 @@ def _squared_residuals(given: Given) -> FloatArray:
     return squares
 
 
-def approximation_gap(rows: Rows, given: Given, weights: FloatArray, estimate: FloatArray) -> float:
-    """The most that exact counts would move a Fay-Herriot estimate, in much the same population."""
-    small = np.flatnonzero(np.minimum(rows.successes, rows.trials - rows.successes) < 25)
+def approximation_gap(given: Given, weights: FloatArray, estimate: FloatArray) -> float:
+    """The most that exact counts would move a Fay-Herriot estimate, in the same population."""
+    small = np.flatnonzero(np.minimum(given.successes, given.trials - given.successes) < 25)
     if not len(small):
         return 0.0
-    mean, variance = (weights @ each[:, small] for each in given[2:4])
-    effect_variance = weights @ given.effect_variance
-    exact = Given(
-        rows.successes[small], rows.trials[small], mean[None], variance[None], effect_variance[None]
-    )
+    mean, variance = (weights[None] @ each[:, small] for each in given[2:4])
+    effect_variance = np.maximum(weights[None] @ given.effect_variance, 1e-8)
+    exact = Given(given.successes[small], given.trials[small], mean, variance, effect_variance)
     return float(np.abs(point_estimates(LogitNormal(), exact, np.ones(1)).estimate - estimate[small]).max())

@@ -7,8 +7,8 @@ from scipy.special import ndtri
 
 from shrinkage.core.arrays import FloatArray
 
-# For each prime, the multiplier whose lattice is the most even in pairs and triples of coordinates.
-_MULTIPLIERS = {127: 36, 4093: 1214}
+# For each prime, a multiplier found by search, whose coordinates are among the least correlated.
+_MULTIPLIERS = {127: 36, 4093: 617}
 
 
 @cache

@@ -13,6 +13,7 @@ from shrinkage.core.estimators.base import Estimator, Evidence, Given
 # Under maximum likelihood this much of the prior stays, so that a coefficient with no maximum is finite.
 _RIDGE = 1e-7
 _FLAT = 8.0
+_MOST_GROUP_SPREAD = 10.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Problem:
 
     Coefficients have a normal prior with mean 0 and `prior_precision`. With `plug_in` they are maximised
     instead of integrated over, unless they are `held` at given values.
+
+    Where the prior is an earlier fit, each predictor has an `offset`, and `links` gives each level's groups
+    their own variances and the shares of their parents' effects that they carry.
     """
 
     estimator: Estimator
@@ -55,6 +59,8 @@ class Problem:
     prior_precision: FloatArray
     plug_in: bool
     held: FloatArray | None = None
+    offset: FloatArray | None = None
+    links: list[tuple[FloatArray, FloatArray]] | None = None
 
     @cached_property
     def penalty(self) -> FloatArray:
@@ -85,6 +91,12 @@ class Problem:
         return np.array([0, *levels])
 
     @cached_property
+    def ceilings(self) -> FloatArray:
+        """Of the variances. Under the prior each has a peak, but the likelihood alone may rise for ever."""
+        spreads = np.array([self.estimator.max_spread, *[_MOST_GROUP_SPREAD] * len(self.parents)])
+        return spreads**2 if self.plug_in else np.full(len(spreads), np.inf)
+
+    @cached_property
     def _ends(self) -> tuple[FloatArray, FloatArray]:
         """Past these log-odds a unit with no successes, or no failures, has a flat likelihood."""
         rows = self.rows
@@ -102,6 +114,8 @@ class Problem:
         return felt
 
     def evidence(self, mean: FloatArray, variance: FloatArray, effect_variance: FloatArray) -> Evidence:
+        if self.offset is not None:
+            mean = mean + self.offset
         given = Given(self.rows.successes, self.rows.trials, mean, variance, effect_variance)
         return in_blocks(self.estimator.evidence, given)
 

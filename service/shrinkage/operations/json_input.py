@@ -94,11 +94,16 @@ def _columns(objects: list[Any], field: str, limits: Limits) -> Columns:
     if not any(objects):
         return {}
     objects = [entries or _NOTHING for entries in objects]
+    orders: set[tuple[str, ...]] = set()
     names: dict[str, None] = {}
     for start in range(0, len(objects), _BLOCK):
-        names |= dict.fromkeys(chain.from_iterable(objects[start : start + _BLOCK]))
+        new = set(map(tuple, objects[start : start + _BLOCK])) - orders
+        orders |= new
+        names |= dict.fromkeys(chain.from_iterable(new))
         if len(names) > MAX_NAMES:
             raise too_many_names("units", f"The units have at least {len(names):,} differently named {field}")
+    # The later of two redundant covariates is dropped, so their order must not depend on the units' order.
+    names = dict.fromkeys(chain.from_iterable(sorted(orders, key=lambda order: (-len(order), order))))
     cells = len(names) * len(objects)
     enforce_values(cells, f"{len(names):,} {field} for {len(objects):,} units make {cells:,} values", limits)
     return {name: list(map(dict.get, objects, repeat(name))) for name in names}

@@ -111,7 +111,9 @@ class StoredModel(_Part):
     @classmethod
     def _refuse_newer(cls, fields: Any) -> Any:
         version = fields.get("version") if isinstance(fields, dict) else None
-        if type(version) is int and version > VERSION:
+        if isinstance(version, bool):  # which pydantic would take for 1
+            return {**fields, "version": None}
+        if isinstance(version, int) and version > VERSION:
             raise ValueError(
                 f"The stored model has version {min(version, 10**9)}, from a newer release; this one reads "
                 f"version {VERSION}. Upgrade the service, or fit the model again here."

@@ -20,6 +20,7 @@ from shrinkage.core.population import Population
 from shrinkage.core.problem import Problem
 
 _NEGLIGIBLE_WEIGHT = 1e-4
+_FEW_UNITS = 100
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,14 @@ def _nested_maximum(problem: Problem, level: float) -> Fit:
     # With few units a standard error is wide, and the spreads are wanted to a few thousandths.
     errors = min(0.05, 0.001 * problem.units**0.5)
     peak = search(first_tree(problem), problem.free, errors=errors, tolerance=0.02)
+    if problem.units <= _FEW_UNITS:  # the likelihood may have a second peak, with one of the spreads at 0
+        for spread in problem.free[peak.variances[problem.free] > 0]:
+            start = np.zeros(len(peak.variances))
+            start[problem.free] = peak.variances.sum() / len(problem.free)
+            start[spread] = 0.0
+            other = search(normal_tree(problem, start[None]), problem.free, errors=errors, tolerance=0.02)
+            if other.converged and other.sweep.log_evidence()[0] > peak.sweep.log_evidence()[0] + 0.01:
+                peak = other
     final = settle(peak.sweep.moved_to(peak.variances[None]), 0.003)
     tree, height = final.tree, float(final.log_evidence()[0])
     error = float(np.linalg.inv(peak.information[problem.free][:, problem.free])[0, 0]) ** 0.5

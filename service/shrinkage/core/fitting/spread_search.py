@@ -9,8 +9,6 @@ from shrinkage.core.fitting.newton import variance_scale
 from shrinkage.core.fitting.propagation import MOST_SWEEPS, Sweep, sweep
 from shrinkage.core.fitting.tree import Tree
 
-_MOST_GROUP_VARIANCE = 100.0
-
 
 class Peak(NamedTuple):
     """`variances` is one step on from `sweep`. `gradient` and `information` are of the likelihood in them."""
@@ -28,9 +26,7 @@ def search(tree: Tree, free: IntArray, *, errors: float, tolerance: float) -> Pe
     Stop when the step is under `errors` standard errors, and the sweep moved less than `tolerance`.
     """
     problem = tree.problem
-    # Under the prior every spread has a peak, but the likelihood alone may rise for ever.
-    ceiling = np.full(1 + len(problem.parents), _MOST_GROUP_VARIANCE if problem.plug_in else np.inf)
-    ceiling[0] *= problem.estimator.max_spread**2 / _MOST_GROUP_VARIANCE
+    ceiling = problem.ceilings
     latest, stride, last_step = None, np.ones(len(ceiling)), np.zeros(len(ceiling))
     for _ in range(MOST_SWEEPS):
         latest = sweep(tree, latest)

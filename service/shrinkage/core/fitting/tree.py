@@ -30,6 +30,7 @@ class _Stage(NamedTuple):
     sums: FloatArray
     carry: FloatArray
     innovation: FloatArray
+    kept: FloatArray
 
 
 class Tree:
@@ -40,12 +41,15 @@ class Tree:
         penalty = problem.penalty + gram * problem.trace
         self._stages: list[_Stage] = []
         for depth in range(len(problem.parents), 0, -1):
-            carry = 1 / (1 + variances[:, depth, None] * sums[:, 0])
-            innovation = variances[:, depth, None] * carry
-            self._stages.insert(0, _Stage(sums, carry, innovation))
-            gram -= (sums * innovation[:, None]) @ sums.mT
+            variance, link = problem.links[depth - 1] if problem.links else (variances[:, depth, None], 1.0)
+            kept = 1 / (1 + variance * sums[:, 0])
+            stage = _Stage(sums, kept * link, variance * kept, kept)
+            self._stages.insert(0, stage)
+            gram -= (sums * stage.innovation[:, None]) @ sums.mT
             if depth > 1:
-                sums = np.add.reduceat(sums * carry[:, None], problem.first_members[depth - 2], axis=2)
+                sums = sums * stage.carry[:, None]
+                sums[:, 0] *= link  # this column is the precision of the parent's effect, which is squared
+                sums = np.add.reduceat(sums, problem.first_members[depth - 2], axis=2)
         self._gram = gram
         self.root = np.linalg.inv(np.linalg.cholesky(gram + penalty))
 
@@ -82,7 +86,7 @@ class Tree:
             value = 0.5 * (self._total * coefficients).sum(axis=(1, 2))
             value += np.log(self.root.diagonal(axis1=1, axis2=2)).sum(axis=1)
         for stage, pull in zip(self._stages, self._pulls, strict=True):
-            value += 0.5 * (np.log(stage.carry) + stage.innovation * pull[:, 0] ** 2).sum(axis=1)
+            value += 0.5 * (np.log(stage.kept) + stage.innovation * pull[:, 0] ** 2).sum(axis=1)
         return value
 
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
@@ -125,7 +129,7 @@ class Tree:
 
     def _descend(self, coefficients: FloatArray) -> list[Level]:
         levels = [Level.outermost(*coefficients.shape)]
-        for (sums, carry, innovation), pull, parent in zip(
+        for (sums, carry, innovation, _), pull, parent in zip(
             self._stages, self._pulls, self.problem.parents, strict=True
         ):
             outer = levels[-1]

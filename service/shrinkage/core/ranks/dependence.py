@@ -8,6 +8,17 @@ from shrinkage.core.posterior import Posterior
 from shrinkage.core.problem import Rows
 
 
+def most_drawn(population: Population, units: int) -> int:
+    """The largest set that is worth ranking by joint draws, which cost far more than a crowd's counts."""
+    if population.root is None and not any(level.variance.any() for level in population.levels):
+        return 64
+    # Where the spread between units is in doubt or absent, what they share decides much of their order.
+    log_variances = np.log(population.variances[:, 0] + 1e-30)
+    doubt = population.weights @ (log_variances - population.weights @ log_variances) ** 2
+    shares_much = population.levels or population.coefficients.shape[1] > 1
+    return 700 if shares_much and units <= 2_000 and (doubt > 0.04 or log_variances.max() < -7) else 160
+
+
 def correlation(population: Population, rows: Rows, posterior: Posterior, sets: IntArray) -> FloatArray:
     """Of the log-odds within `sets` of rows (n_sets, size), at each node: (n_nodes, n_sets, size, size)."""
     members, shape = sets.ravel(), (len(population.weights), *sets.shape)

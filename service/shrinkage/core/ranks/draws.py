@@ -13,9 +13,8 @@ from shrinkage.core.blocks import CELLS, slices
 from shrinkage.core.lattice import normal_points
 from shrinkage.core.ranks.knots import Knots
 
-MOST_UNITS = 160
 _SLOTS, _POINTS_IN_SLOT = 62, 33  # each point stands with its opposite, and each slot is given to one node
-_LABEL = np.int64(255)  # the last bits of a value, which carry its unit through the sort
+_LABEL = np.int64(1023)  # the last bits of a value, which carry its unit through the sort
 
 
 def rank_probabilities(
@@ -27,7 +26,7 @@ def rank_probabilities(
     """
     tables, sets, size, count = quantiles.shape
     nodes = weights.cumsum().searchsorted((np.arange(_SLOTS) + 0.5) / _SLOTS)
-    step, points = knots.scores[1] - knots.scores[0], _points()[:, None, :, :size]
+    step, points = knots.scores[1] - knots.scores[0], _points(1 << size.bit_length())[:, None, :, :size]
     roots = None if correlation is None else np.linalg.cholesky(correlation).mT / step
     # Negated, so that the sort puts the best first.
     slopes = quantiles[..., :-1] - quantiles[..., 1:]
@@ -56,7 +55,7 @@ def rank_probabilities(
 
 
 @cache
-def _points() -> FloatArray:
+def _points(dimensions: int) -> FloatArray:
     """Half of the lattice, which its first coordinate cuts into slots: shape (slots, points, units)."""
     half = _SLOTS * _POINTS_IN_SLOT
-    return normal_points(2 * half + 1, MOST_UNITS + 1)[:half, 1:].reshape(_SLOTS, _POINTS_IN_SLOT, -1)
+    return normal_points(2 * half + 1, dimensions)[:half, 1:].reshape(_SLOTS, _POINTS_IN_SLOT, -1)

@@ -9,11 +9,10 @@ import numpy as np
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.blocks import slices
 from shrinkage.core.ranks.crowd import rank_bounds
-from shrinkage.core.ranks.draws import MOST_UNITS, rank_probabilities
+from shrinkage.core.ranks.draws import rank_probabilities
 from shrinkage.core.ranks.knots import Knots
 from shrinkage.core.ranks.tails import prob_among_best
 
-_MOST_INDEPENDENT_UNITS = 64
 _UNITS_AT_ONCE = 256
 
 
@@ -22,6 +21,7 @@ class Contest:
     """Rows to rank, turned so that higher is better. `quantiles` has shape (n_rows, n_knots).
 
     `node_quantiles` has them at each node, whose `weights` it has first, or once for all the nodes.
+    Sets of up to `most_drawn` units are ranked by joint draws, and larger ones as if independent.
     Rows with the same `merit` and `trials` cannot be told apart. With `tied`, equal merit is an exact tie,
     and with `certain` there is no doubt about any other order either.
     """
@@ -32,6 +32,7 @@ class Contest:
     weights: FloatArray
     node_quantiles: FloatArray
     correlation: Callable[[IntArray], FloatArray] | None
+    most_drawn: int
     knots: Knots
     tail: float
     tied: bool
@@ -79,7 +80,7 @@ def rank(contest: Contest, rows: IntArray, copies: IntArray, sets: IntArray) -> 
     ends[2:] = ends[2:].clip(0.0, 1.0)
     if not contest.certain:
         kinds = (new_merit | (np.diff(contest.trials[rows], prepend=np.nan) != 0)).cumsum() - 1
-        most = _MOST_INDEPENDENT_UNITS if contest.correlation is None else MOST_UNITS
+        most = contest.most_drawn
         for size in sorted(set(sizes[(sizes > 1) & (sizes <= most)].tolist())):
             chosen = np.flatnonzero(among == size)
             units = np.repeat(chosen, copies[chosen]).reshape(-1, size)
