@@ -78,7 +78,7 @@ def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatA
         placed, posterior = joint, posterior_of(joint, options)
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
     direction = 1 if options.higher_is_better else -1
-    quantiles = direction * posterior.quantiles.mT[..., ::direction]
+    quantiles = posterior.quantiles.mT if options.higher_is_better else -posterior.quantiles.mT[..., ::-1]
     contest = Contest(
         merit=direction * estimate,
         trials=placed.given.trials,

@@ -13,7 +13,6 @@ from shrinkage.core.logistic import expit
 from shrinkage.core.marginals import Marginals, tabulate
 
 LEAST_VARIANCE = 1e-20  # stands in for none, so that nothing is divided by 0
-_JUST_BELOW_ONE = 1 - 2**-53
 
 
 @dataclass(frozen=True)
@@ -97,8 +96,7 @@ def _summarise(
         weights = _updated(weights, moments)
     tables = tabulate(density, weights, by_node=wanted.by_node and len(weights) > 1)
     marginals = Marginals(tables.points, tables.scores[0])
-    ends = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))
-    lower, upper = np.minimum(ends, _JUST_BELOW_ONE)
+    lower, upper = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))
 
     # The unit's own effect is taken as normal, plus the share of the log-odds' skew that it inherits.
     _, _, _, _, log_odds, loading, residual_variance, predictor_mean, predictor_variance = moments

@@ -6,11 +6,16 @@ Units are taken as independent: in a crowd, what two of them share is small besi
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.blocks import BLOCK, CELLS, slices
 from shrinkage.core.ranks.knots import Knots
 
 _ANGLES = np.linspace(0, np.pi / 2, 7)
+
+# A mean and a variance travel as one complex number, since gathering and summing cost the same for two.
+_Pairs = NDArray[np.complex128]
 
 
 class Crowd(NamedTuple):
@@ -27,29 +32,41 @@ def rank_bounds(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tupl
     A rank is mean(own value) + deviation(own value) * noise. Its bound is the furthest that two normals,
     the own value's and the noise, can carry it within a circle whose radius is the interval's reach.
     """
-    order = quantiles.argsort(axis=None)
-    values = quantiles.take(order)
-    # Mean and variance travel as one complex number, since gathering and summing cost the same for two.
-    own = knots.above + 1j * knots.above * (1 - knots.above)
-    bends = np.zeros(quantiles.shape, complex)
-    bends[:, :-1] = slopes = np.diff(own) * (copies[:, None] / (quantiles[:, 1:] - quantiles[:, :-1]))
-    bends[:, 1:] -= slopes
-    del slopes
-    total = np.empty(len(values), complex)
-    total[0] = copies.sum()
-    bends.take(order[:-1]).cumsum(out=total[1:])
-    total[1:] *= values[1:] - values[:-1]
-    total.cumsum(out=total)
-    bends.reshape(-1)[order] = total
-    bends -= own
-
+    crowd, totals = _count_above(quantiles, copies, knots)
     scores = knots.reach * np.cos(_ANGLES)
     scores = np.concatenate([scores, -scores])
     between = np.maximum(1 - np.abs(scores[:, None] - knots.scores) / (knots.scores[1] - knots.scores[0]), 0)
-    others, variance = (
-        (between @ np.ascontiguousarray(part).T).reshape(2, len(_ANGLES), -1)
-        for part in (bends.real, bends.imag)
-    )
-    noise = np.sqrt(np.maximum(variance, 0.0)) * (knots.reach * np.sin(_ANGLES))[:, None]
-    bounds = 1 + np.stack([(others[0] - noise[0]).min(axis=0), (others[1] + noise[1]).max(axis=0)])
-    return bounds.round().clip(1, copies.sum()), Crowd(values, total.real, total.imag)
+    bounds = np.empty((2, len(quantiles)))
+    for some in slices(len(quantiles), BLOCK):
+        others = totals[some] - _own_part(knots)
+        mean, variance = (
+            (between @ np.ascontiguousarray(part).T).reshape(2, len(_ANGLES), -1)
+            for part in (others.real, others.imag)
+        )
+        noise = np.sqrt(np.maximum(variance, 0.0)) * (knots.reach * np.sin(_ANGLES))[:, None]
+        bounds[:, some] = (mean[0] - noise[0]).min(axis=0), (mean[1] + noise[1]).max(axis=0)
+    return (1 + bounds).round().clip(1, copies.sum()), crowd
+
+
+def _own_part(knots: Knots) -> _Pairs:
+    pairs: _Pairs = knots.above + 1j * knots.above * (1 - knots.above)
+    return pairs
+
+
+def _count_above(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tuple[Crowd, _Pairs]:
+    """Add up every unit's broken line, by its bends in order. Also gives the sums at each unit's knots."""
+    order = quantiles.argsort(axis=None)
+    values = quantiles.take(order)
+    bends, rises = np.zeros(quantiles.shape, np.complex128), np.diff(_own_part(knots))
+    for some in slices(len(quantiles), BLOCK):
+        slopes = rises * (copies[some, None] / np.diff(quantiles[some]))
+        bends[some, :-1] = slopes
+        bends[some, 1:] -= slopes
+    total = np.empty(len(values), np.complex128)
+    total[0] = copies.sum()
+    bends.take(order[:-1], out=total[1:], mode="clip").cumsum(out=total[1:])
+    for some in slices(len(values) - 1, CELLS):
+        total[1:][some] *= values[1:][some] - values[some]
+    total.cumsum(out=total)
+    bends.reshape(-1)[order] = total
+    return Crowd(values, total.real, total.imag), bends
