@@ -13,6 +13,7 @@ FLAT = {
     "30 units, wide spread": (Scenario(30, MIXED, 3, covariates="real"), 40, "logit_normal"),
     "640 units": (Scenario(640, MIXED, 0.8, covariates="real"), 5, "logit_normal"),
     "beta rates": (Scenario(30, MIXED, 0.8, beta=True), 40, "beta_binomial"),
+    "wide_beta": (Scenario(5, (200, 200), 3, covariates="real", beta=True), 200, "beta_binomial"),
     "large counts": (Scenario(30, (50, 200), 0.5, centre=0), 40, "fay_herriot"),
 }
 NESTED = {
