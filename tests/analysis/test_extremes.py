@@ -33,6 +33,15 @@ def test_estimates_and_the_funnel_are_finite(client, name, method, uncertainty):
     assert np.isfinite(field(funnel, "p_peers")).all()
 
 
+def test_a_spread_at_which_the_fit_cannot_settle_gets_no_weight(client):
+    """The beta-binomial is far from concave there, and its evidence can come out absurdly high."""
+    body = request([(passed, 200) for passed in (200, 200, 200, 165, 192)])
+    for unit, mark, mode in zip(body["units"], (0.52, -1.63, 0.02, -1.11, -0.09), "ddeed", strict=True):
+        unit["covariates"] = {"mark": mark, "mode": mode}
+    answer = post(client, body, method="beta_binomial")
+    assert_within(field(answer, "estimate"), field(answer, "raw_rate"), 0.01)
+
+
 def test_a_peak_that_the_empirical_logits_hide_is_found(client):
     """The likelihood also has a local maximum at tau = 0, which is 7.9 lower."""
     [fit] = post(client, request([(6775, 108_838), (0, 228)]), uncertainty="plug_in")["fits"]

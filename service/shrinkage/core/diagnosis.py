@@ -57,7 +57,9 @@ def fitted_outliers(problem: Problem, fitted: Fit, log_likelihood: FloatArray) -
     given = fitted.given(problem)
     if problem.plug_in and problem.units <= _FEW_UNITS:
         # One outlier among few sets the spread, and then looks ordinary. Only the full fit can undo that.
-        if _squared_residuals(given).max() < 3.5:
+        if _squared_residuals(given).max() < 8.5 * problem.units / (
+            problem.units + 9
+        ):  # about 3 deviations out
             return np.zeros(0, np.int64)
         problem = replace(problem, plug_in=False)
         fitted = fit(problem, 0.9)

@@ -9,6 +9,7 @@ import numpy as np
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.core.blocks import in_blocks
 from shrinkage.core.estimators.base import Estimator, Evidence, Given
+from shrinkage.core.logistic import empirical_logit
 
 # Under maximum likelihood this much of the prior stays, so that a coefficient with no maximum is finite.
 _RIDGE = 1e-7
@@ -37,6 +38,11 @@ class Rows:
     def extreme(self) -> BoolArray:
         """Every trial had the same outcome."""
         return np.equal(self.successes * (self.trials - self.successes), 0)
+
+    @property
+    def sharpest(self) -> FloatArray:
+        """About the most precision that the counts can have for their log-odds."""
+        return empirical_logit(self.successes, self.trials)[1]
 
     def take(self, index: IntArray) -> "Rows":
         return Rows(*(array[..., index] for array in vars(self).values()))

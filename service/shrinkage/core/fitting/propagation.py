@@ -14,6 +14,8 @@ from shrinkage.core.fitting.tree import Sites, Tree
 from shrinkage.core.problem import Problem
 
 MOST_SWEEPS = 120
+_MOST_SETTLING = 30
+_NODE_TOLERANCE, _WILD = 0.02, 0.25
 _PATIENCE = 15  # sweeps, after which the variances are taken to be swinging too
 _LONGEST_MOVE = 3.0  # in log-odds: a likelihood's tails are nearly straight, and throw the mean far
 
@@ -43,6 +45,8 @@ class Sweep(NamedTuple):
         (precision, pull), before, after = self.tree.sites, self.tree.variances[:, :1], variances[:, :1]
         growth = after - before
         scale = 1 / np.maximum(1 + precision * growth, np.minimum(1, (after + 1e-12) / (before + 1e-12)))
+        # With less spread a site sharpens, but not beyond what the counts themselves can tell.
+        scale = np.minimum(scale, 1 + self.tree.problem.rows.sharpest / (precision + 1e-100))
         slope, moved = pull - precision * self.cavity_mean, precision * scale
         cross = self.evidence.cross * (1 + precision * self.cavity_variance) ** 2
         # A normal likelihood only widens. A skewed one also shifts, by no more than its own width.
@@ -88,21 +92,28 @@ def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
     )
 
 
-def settle(tree: Tree, tolerance: float, log_prior: FloatArray | None = None) -> Sweep:
-    """Sweep until no predictor's mean or standard deviation moves by `tolerance`, in log-odds.
-
-    Given the nodes' `log_prior`, those that hardly count need hardly settle.
-    """
+def settle(tree: Tree, tolerance: float) -> Sweep:
+    """Sweep until no predictor's mean or standard deviation moves by `tolerance`, in log-odds."""
     latest = sweep(tree)
-    for _ in range(MOST_SWEEPS // 4):
-        change = latest.change
-        if log_prior is not None and change.max() >= tolerance:
-            log_posterior = latest.log_evidence() + log_prior
-            change = change * np.maximum(np.exp(0.5 * (log_posterior - log_posterior.max())), 0.01)
-        if change.max() < tolerance:
-            break
+    while latest.change.max() >= tolerance and latest.number < _MOST_SETTLING:
         latest = sweep(latest.tree, latest)
     return latest
+
+
+def settle_nodes(tree: Tree, log_prior: FloatArray) -> tuple[Sweep, FloatArray]:
+    """Also gives each node's log posterior. Nodes that hardly count need hardly settle.
+
+    The evidence at a node that is still far from settled can be anything, so it sets no standard, and a node
+    that never settles is given no weight.
+    """
+    latest = sweep(tree)
+    while True:
+        log_posterior, wild = latest.log_evidence() + log_prior, latest.change > _WILD
+        best = log_posterior.max() if wild.all() else log_posterior[~wild].max()
+        unsettled = latest.change * np.exp(0.5 * (log_posterior - best).clip(-9.0, 0.0)) >= _NODE_TOLERANCE
+        if not unsettled.any() or latest.number >= _MOST_SETTLING:
+            return latest, np.where(wild & unsettled, np.minimum(log_posterior, best - 15), log_posterior)
+        latest = sweep(latest.tree, latest)
 
 
 def restarted(problem: Problem, variances: FloatArray, like: Sweep) -> Tree:

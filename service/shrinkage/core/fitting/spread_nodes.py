@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import gammaincinv, ndtr
 
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.fitting.propagation import Sweep, settle
+from shrinkage.core.fitting.propagation import Sweep, settle_nodes
 from shrinkage.core.fitting.spread_search import (
     Peak,
     log_spread_gradient,
@@ -24,7 +24,6 @@ from shrinkage.core.fitting.spread_search import (
 )
 from shrinkage.core.lattice import normal_points
 
-_TOLERANCE = 0.02
 _GRID = np.arange(-6.0, 6.0)
 _FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 221)
 _LATTICE = 127
@@ -69,9 +68,7 @@ def _evaluate(peak: Peak, log_spreads: FloatArray) -> tuple[Sweep, FloatArray]:
     variances = np.zeros((len(log_spreads), len(peak.variances)))
     widest = max(_WIDEST, 0.5 * np.log(peak.variances.max()) + 0.5)
     variances[:, peak.sweep.tree.problem.free] = np.exp(2 * log_spreads.clip(_NARROWEST, widest))
-    log_prior = log_spread_prior(log_spreads)
-    settled = settle(peak.sweep.moved_to(variances), _TOLERANCE, log_prior)
-    return settled, settled.log_evidence() + log_prior
+    return settle_nodes(peak.sweep.moved_to(variances), log_spread_prior(log_spreads))
 
 
 def _normalised(log_weights: FloatArray) -> FloatArray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Estimator
-from shrinkage.core.fitting.propagation import settle
+from shrinkage.core.fitting.propagation import settle_nodes
 from shrinkage.core.fitting.tree import Sites, Tree
 from shrinkage.core.population import Population
 from shrinkage.core.problem import Problem, Rows
@@ -41,8 +41,7 @@ def updated(
             for level, group, first in zip(stored.levels, rows.groups, firsts, strict=True)
         ],
     )
-    log_prior, nothing = np.log(stored.weights), np.zeros(offset.shape)
-    settled = settle(Tree(problem, stored.variances, Sites(nothing, nothing)), 0.02, log_prior)
-    log_posterior = settled.log_evidence() + log_prior
+    nothing = Sites(*np.zeros((2, *offset.shape)))
+    settled, log_posterior = settle_nodes(Tree(problem, stored.variances, nothing), np.log(stored.weights))
     weights = np.exp(log_posterior - log_posterior.max())
     return settled.tree, replace(settled.tree.population, weights=weights / weights.sum())

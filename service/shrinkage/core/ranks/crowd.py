@@ -49,8 +49,7 @@ def rank_bounds(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tupl
 
 
 def _own_part(knots: Knots) -> _Pairs:
-    pairs: _Pairs = knots.above + 1j * knots.above * (1 - knots.above)
-    return pairs
+    return np.asarray(knots.above + 1j * knots.above * (1 - knots.above), np.complex128)
 
 
 def _count_above(quantiles: FloatArray, copies: FloatArray, knots: Knots) -> tuple[Crowd, _Pairs]:
