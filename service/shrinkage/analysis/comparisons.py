@@ -59,7 +59,7 @@ def _fill(request: Survey, chosen: CohortFit, columns: Columns, cautions: Cautio
             columns[name][placed.merged.units] = found.estimate[placed.merged.row_of]
             if name == request.options.method:
                 pooling = _pooling(placed.rows, found.rate_variance)
-                cautions.review(chosen, placed, found.log_likelihood, found.estimate)
+                cautions.review(chosen, found.log_likelihood, found.estimate)
         if len(empty):
             outside = yardstick.place(request, merge(request, empty, counted=False))
             columns[name][empty] = outside.expected_rate()[outside.merged.row_of]

@@ -70,7 +70,7 @@ def _fill_counted(
         for name, values in ranks(request, placed, posterior, own["estimate"]).items():
             columns[name][units] = values
         fields |= fit_results.flags(own, placed.rows.copies)
-        cautions.review(each, placed, posterior.log_likelihood, own["estimate"])
+        cautions.review(each, posterior.log_likelihood, own["estimate"])
     if each.fitting is None:
         fields |= fit_results.of_stored(each.yardstick, placed, posterior)
     else:

@@ -17,6 +17,8 @@ from shrinkage.schema.options import Options
 Columns = dict[str, FloatArray]
 
 _WIDE_LEVEL = 0.8
+# Rates that are equal in truth differ by this share, from rounding or from where the search stopped.
+_ROUNDING, _SEARCH_ERROR = 1e-11, 1e-7
 
 
 def posterior_of(placed: Placed, options: Options) -> Posterior:
@@ -30,45 +32,54 @@ def posterior_of(placed: Placed, options: Options) -> Posterior:
 
 def own_results(placed: Placed, posterior: Posterior, options: Options) -> Columns:
     """What is said of each row without comparing it to another."""
-    expected = placed.expected_rate()
-    estimate, lower, upper = posterior.estimate, posterior.lower, posterior.upper
-    below_threshold, below_expected = posterior.prob_below_threshold, posterior.prob_below_expected
-    weight = posterior.shrinkage_weight
-    if placed.tied:
-        # Predictors that are equal at the maximum are only nearly so where the search stopped.
-        estimate = equalised(expected if placed.fitted or _is_certain(placed) else estimate, 1e-7)
-        expected = estimate if placed.fitted or _is_certain(placed) else expected
-        weight, below_expected = np.ones(len(estimate)), np.full(len(estimate), 0.5)
-        if _is_certain(placed):
-            lower = upper = estimate
-    else:
-        estimate = equalised(estimate, 1e-11) if placed.rows.trials.any() else expected
-    if options.uncertainty == "full" and not placed.tied and options.level >= _WIDE_LEVEL:
+    columns = _without_spread(placed, posterior) if placed.tied else _with_spread(placed, posterior, options)
+    if not options.higher_is_better:
+        columns["prob_worse_than_expected"] = 1 - columns["prob_worse_than_expected"]
+    if (threshold := options.threshold) is None:
+        return columns
+    below = posterior.prob_below_threshold
+    worse = below if options.higher_is_better else 1 - below
+    if _is_certain(placed):
+        shortfall = (threshold - columns["estimate"]) * (1 if options.higher_is_better else -1)
+        worse = (shortfall > _SEARCH_ERROR * min(threshold, 1 - threshold)).astype(float)
+    crosses = (columns["lower"] < threshold) & (columns["upper"] > threshold)
+    return columns | {
+        "prob_worse_than_threshold": worse,
+        "flagged": ((worse > options.flag_probability) & (placed.rows.trials > 0)).astype(float),
+        "interval_crosses_threshold": crosses.astype(float),
+    }
+
+
+def _with_spread(placed: Placed, posterior: Posterior, options: Options) -> Columns:
+    expected, lower, upper = placed.expected_rate(), posterior.lower, posterior.upper
+    estimate = equalised(posterior.estimate, _ROUNDING) if placed.rows.trials.any() else expected
+    if options.uncertainty == "full" and options.level >= _WIDE_LEVEL:
         # The mean of a very lopsided posterior can lie outside its interval, which would only puzzle.
         margin = 0.01 * np.minimum(estimate, 1 - estimate)
         lower = np.where(lower < estimate, lower, estimate - margin)
         upper = np.where(upper > estimate, upper, estimate + margin)
-    columns = {
+    return {
         "expected_rate": expected,
         "estimate": estimate,
         "lower": lower,
         "upper": upper,
-        "shrinkage_weight": weight,
-        "prob_worse_than_expected": below_expected if options.higher_is_better else 1 - below_expected,
+        "shrinkage_weight": posterior.shrinkage_weight,
+        "prob_worse_than_expected": posterior.prob_below_expected,
     }
-    if options.threshold is not None:
-        worse = below_threshold if options.higher_is_better else 1 - below_threshold
-        if _is_certain(placed):
-            gap = options.threshold - estimate if options.higher_is_better else estimate - options.threshold
-            worse = (gap > 1e-7 * min(options.threshold, 1 - options.threshold)).astype(float)
-        columns |= {
-            "prob_worse_than_threshold": worse,
-            "flagged": ((worse > options.flag_probability) & (placed.rows.trials > 0)).astype(float),
-            "interval_crosses_threshold": ((lower < options.threshold) & (upper > options.threshold)).astype(
-                float
-            ),
-        }
-    return columns
+
+
+def _without_spread(placed: Placed, posterior: Posterior) -> Columns:
+    """A unit is then at its predictor. Only one that is scored has not yet had its say in that."""
+    expected, certain = equalised(placed.expected_rate(), _SEARCH_ERROR), _is_certain(placed)
+    estimate = expected if placed.fitted or certain else equalised(posterior.estimate, _SEARCH_ERROR)
+    return {
+        "expected_rate": expected,
+        "estimate": estimate,
+        "lower": estimate if certain else posterior.lower,
+        "upper": estimate if certain else posterior.upper,
+        "shrinkage_weight": np.ones(len(estimate)),
+        "prob_worse_than_expected": np.full(len(estimate), 0.5),
+    }
 
 
 def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatArray) -> Columns:

@@ -57,9 +57,8 @@ def fitted_outliers(problem: Problem, fitted: Fit, log_likelihood: FloatArray) -
     given = fitted.given(problem)
     if problem.plug_in and problem.units <= _FEW_UNITS:
         # One outlier among few sets the spread, and then looks ordinary. Only the full fit can undo that.
-        if _squared_residuals(given).max() < 8.5 * problem.units / (
-            problem.units + 9
-        ):  # about 3 deviations out
+        three_deviations_out = 8.5 * problem.units / (problem.units + 9)
+        if _squared_residuals(given).max() < three_deviations_out:
             return np.zeros(0, np.int64)
         problem = replace(problem, plug_in=False)
         fitted = fit(problem, 0.9)
@@ -87,18 +86,15 @@ def outliers(estimator: Estimator, given: Given, weights: FloatArray) -> IntArra
     failures = trials - successes
     saturated = xlogy(successes, successes / trials) + xlogy(failures, failures / trials)
     deviance = 2 * (saturated + prior.log_height(prior.mode) - both.log_height(mode))
-    chance = 2 * (prior.share * weights[:, suspects] * ndtr(-np.sqrt(np.maximum(deviance, 0.0)))).sum(
-        axis=(0, 1)
-    )
-    found: IntArray = suspects[chance < rare]
+    chances = 2 * prior.share * weights[:, suspects] * ndtr(-np.sqrt(np.maximum(deviance, 0.0)))
+    found: IntArray = suspects[chances.sum(axis=(0, 1)) < rare]
     return found
 
 
 def _squared_residuals(given: Given) -> FloatArray:
     observed, precision = empirical_logit(given.successes, given.trials)
-    squares: FloatArray = (observed - given.mean) ** 2 / (
-        1 / precision + given.variance + given.effect_variance
-    )
+    variance = 1 / precision + given.variance + given.effect_variance
+    squares: FloatArray = (observed - given.mean) ** 2 / variance
     return squares
 
 

@@ -13,7 +13,7 @@ from shrinkage.core.logistic import empirical_logit
 
 # Under maximum likelihood this much of the prior stays, so that a coefficient with no maximum is finite.
 _RIDGE = 1e-7
-_FLAT = 8.0
+_FLAT = 8.0  # log-odds past the last trial, from where a likelihood is as good as flat
 _MOST_GROUP_SPREAD = 10.0
 
 
@@ -73,7 +73,8 @@ class Problem:
         return _RIDGE * self.prior_precision if self.plug_in else self.prior_precision
 
     @cached_property
-    def trace(self) -> FloatArray:
+    def jitter(self) -> FloatArray:
+        """The share of a Gram matrix to add to it, against rounding where groups take up a whole column."""
         return 1e-13 * np.eye(len(self.prior_precision))
 
     @cached_property
@@ -107,9 +108,8 @@ class Problem:
         """Past these log-odds a unit with no successes, or no failures, has a flat likelihood."""
         rows = self.rows
         far = np.log(rows.trials) + _FLAT
-        return np.where(rows.successes == 0, -far, -np.inf), np.where(
-            rows.successes == rows.trials, far, np.inf
-        )
+        lowest = np.where(rows.successes == 0, -far, -np.inf)
+        return lowest, np.where(rows.successes == rows.trials, far, np.inf)
 
     def felt(self, predictor: FloatArray, effect_variance: FloatArray | float) -> FloatArray:
         """The predictor as far as the unit's counts can tell. Moves beyond that are harmless."""

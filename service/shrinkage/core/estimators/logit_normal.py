@@ -19,7 +19,10 @@ from shrinkage.core.logistic import Rule, binomial_mode, expit, mean_rate, rule_
 
 
 class _Quadrature(NamedTuple):
-    """The posterior at nodes `mode + step * rule.nodes`, as `height` relative to that at the mode."""
+    """The posterior at nodes `mode + step * rule.nodes`, as `height` relative to that at the mode.
+
+    `log_scale` is the log of the height there, and `narrowing` the posterior's variance over the prior's.
+    """
 
     rule: Rule
     mode: FloatArray
@@ -38,13 +41,12 @@ def _integrate(given: Given, prior_variance: FloatArray, *, summed: bool) -> _Qu
     """Centre and scale the nodes on each unit's own mode: a fixed rule misses a precise unit altogether.
 
     Results that will only be `summed` over many ordinary units need no more than single precision at the
-    nodes, which is four times as fast and moves a fit by about 1e-8.
+    nodes, which is far faster and moves a fit by about 1e-8.
     """
     successes, trials, precision = given.successes, given.trials, 1 / prior_variance
     prior_reach = sqrt(prior_variance.max())
-    single = (
-        summed and len(trials) >= 256 and prior_reach < 2 and trials.max() < 5e3 and precision.max() < 100
-    )
+    ordinary = prior_reach < 2 and precision.max() < 100 and trials.max() < 5e3
+    single = summed and ordinary and len(trials) >= 256
     # Any point near the mode serves as the centre, so it need not be found in double precision either.
     kind: Any = np.float32 if single else np.float64
     problem = (array.astype(kind, copy=False) for array in (successes, trials, given.mean, precision))
@@ -65,15 +67,15 @@ def _integrate(given: Given, prior_variance: FloatArray, *, summed: bool) -> _Qu
     terms = np.empty((5, *mode.shape), kind)
     terms[0], terms[1] = rarer * deviation - prior_slope * step, -0.5 * narrowing
     terms[2], terms[3], terms[4] = deviation, odds / (1 + odds), trials
-    terms = terms.reshape(5, -1)
+    quadratic, (width, rate, count) = terms[:2].reshape(2, -1), terms[2:].reshape(3, -1)
     powers = rule.powers.astype(kind, copy=False)
-    log_height = powers[:, :1] * terms[2]
+    offsets = powers[:, :1] * width
     if single:
-        log_height = np.log(np.exp(log_height) * terms[3] + (1 - terms[3]))
+        log_height = np.log(np.exp(offsets) * rate + (1 - rate))
     else:
-        log_height = np.log1p(np.expm1(np.minimum(log_height, 700.0)) * terms[3])
-    log_height *= terms[4]
-    np.subtract(powers @ terms[:2], log_height, out=log_height)
+        log_height = np.log1p(np.expm1(np.minimum(offsets, 700.0)) * rate)
+    log_height *= count
+    np.subtract(powers @ quadratic, log_height, out=log_height)
     return _Quadrature(rule, mode, step, np.exp(log_height, out=log_height), log_scale, narrowing)
 
 

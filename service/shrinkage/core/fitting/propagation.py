@@ -21,7 +21,10 @@ _LONGEST_MOVE = 3.0  # in log-odds: a likelihood's tails are nearly straight, an
 
 
 class Sweep(NamedTuple):
-    """One update of every site. `evidence` was taken at the cavities from before it."""
+    """One update of every site. `evidence` was taken at the cavities from before it.
+
+    `move` is how far the predictors' means would have gone undamped, and `change` each node's largest move.
+    """
 
     tree: Tree
     evidence: Evidence
@@ -70,26 +73,28 @@ def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
     # Moves are measured against the doubt that is left, so that a vague predictor may move freely.
     own, doubt = tree.variances[:, :1], np.sqrt(1 + updated.variance)
     move = (problem.felt(updated.mean, own) - problem.felt(tree.mean, own)) / doubt
-    longest = np.abs(move).max(axis=1, keepdims=True)
-    damping = _LONGEST_MOVE / np.maximum(longest, _LONGEST_MOVE)
-    if previous is not None:
-        # Sites that share a group all move at once, and can overshoot together: Aitken's step undoes that.
-        before = previous.move
-        echo = np.vecdot(move, before) / (np.vecdot(before, before) + 1e-9)
-        damping = np.minimum(
-            damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6))[:, None], 0.2)
-        )
-        damping[damping > 0.85] = 1.0
-        if previous.number >= _PATIENCE:
-            damping = np.minimum(damping, 0.5)
     widened = np.abs(np.sqrt(updated.variance) - np.sqrt(tree.variance)) / doubt
-    change = np.maximum(longest[:, 0], widened.max(axis=1))
+    longest = np.abs(move).max(axis=1)
+    damping = _damping(move, longest, previous)
     if damping.min() < 1:
-        blend = Sites(*(old + damping * (new - old) for old, new in zip(tree.sites, sites, strict=True)))
-        updated = Tree(problem, tree.variances, blend)
-    return Sweep(
-        updated, evidence, mean, variance, move, damping, change, previous.number + 1 if previous else 1
-    )
+        blend = (old + damping[:, None] * (new - old) for old, new in zip(tree.sites, sites, strict=True))
+        updated = Tree(problem, tree.variances, Sites(*blend))
+    change, number = np.maximum(longest, widened.max(axis=1)), previous.number + 1 if previous else 1
+    return Sweep(updated, evidence, mean, variance, move, damping, change, number)
+
+
+def _damping(move: FloatArray, longest: FloatArray, previous: Sweep | None) -> FloatArray:
+    """The share of its update that each node takes."""
+    damping: FloatArray = _LONGEST_MOVE / np.maximum(longest, _LONGEST_MOVE)
+    if previous is None:
+        return damping
+    # Sites that share a group all move at once, and can overshoot together: Aitken's step undoes that.
+    echo = np.vecdot(move, previous.move) / (np.vecdot(previous.move, previous.move) + 1e-9)
+    damping = np.minimum(damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6)), 0.2))
+    damping[damping > 0.85] = 1.0  # not worth a second pass over the tree
+    if previous.number >= _PATIENCE:
+        damping = np.minimum(damping, 0.5)
+    return damping
 
 
 def settle(tree: Tree, tolerance: float) -> Sweep:

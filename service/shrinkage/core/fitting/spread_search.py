@@ -44,9 +44,8 @@ def search(tree: Tree, free: IntArray, *, errors: float, tolerance: float) -> Pe
         # The information is approximate. Steps that swing to and fro are shortened, and a crawl is hastened.
         echo = step * last_step / (last_step**2 + 1e-300)
         crawls = (echo > 0.5) & (echo < 1.1) & (latest.change[0] < 0.1)
-        stride = np.where(
-            echo < -0.5, 0.6 * np.minimum(stride, 1.5), np.minimum(1.3 * stride, 1 + 30 * crawls)
-        )
+        longer = np.minimum(1.3 * stride, 1 + 30 * crawls)
+        stride = np.where(echo < -0.5, 0.6 * np.minimum(stride, 1.5), longer)
         last_step = step
         target = (variances + stride * step).clip(np.minimum(target, 0.5 * variances), ceiling)
         tree = latest.moved_to(target[None]) if step.any() else latest.tree

@@ -37,8 +37,7 @@ class Tree:
     def __init__(self, problem: Problem, variances: FloatArray, sites: Sites) -> None:
         self.problem, self.variances, self.sites = problem, variances, sites
         gram, sums = _weighted_sums(problem, sites.precision * problem.rows.copies)
-        # Against rounding, where the groups take up all but a trace of a column.
-        penalty = problem.penalty + gram * problem.trace
+        penalty = problem.penalty + gram * problem.jitter
         self._stages: list[_Stage] = []
         for depth in range(len(problem.parents), 0, -1):
             variance, link = problem.links[depth - 1] if problem.links else (variances[:, depth, None], 1.0)
