@@ -90,11 +90,9 @@ def _damping(move: FloatArray, longest: FloatArray, previous: Sweep | None) -> F
         return damping
     # Sites that share a group all move at once, and can overshoot together: Aitken's step undoes that.
     echo = np.vecdot(move, previous.move) / (np.vecdot(previous.move, previous.move) + 1e-9)
-    damping = np.minimum(damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6)), 0.2))
+    np.minimum(damping, np.maximum(previous.damping / (1 - np.minimum(echo, 0.6)), 0.2), out=damping)
     damping[damping > 0.85] = 1.0  # not worth a second pass over the tree
-    if previous.number >= _PATIENCE:
-        damping = np.minimum(damping, 0.5)
-    return damping
+    return damping.clip(max=0.5) if previous.number >= _PATIENCE else damping
 
 
 def settle(tree: Tree, tolerance: float) -> Sweep:

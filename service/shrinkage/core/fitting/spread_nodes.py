@@ -24,8 +24,8 @@ from shrinkage.core.fitting.spread_search import (
 )
 from shrinkage.core.lattice import normal_points
 
-_GRID = np.arange(-6.0, 6.0)
-_FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 221)
+_GRID = np.arange(-6.0, 7.0)
+_FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 241)
 _LATTICE = 127
 _NARROWEST, _WIDEST = np.log([1e-7, 20.0])  # beyond these a node has no weight, and only costs time
 
