@@ -157,3 +157,19 @@ def test_users_text_stays_text():
     assert not re.search(r"[\x00-\x09\x0b-\x1f]", html)
     for plot in re.findall(r"<figure[^>]*>(.*?)</figure>", html, re.S):
         assert ElementTree.fromstring(plot).tag.endswith("svg")
+
+
+@pytest.mark.parametrize(
+    ("last", "verdict"), [(68, "Luck could explain that many"), (50, "further out than luck explains")]
+)
+def test_luck_is_blamed_for_one_unit_only_if_it_is_just_outside(last, verdict):
+    text = words(section(report({"units": units(*[(80, 100)] * 19, (last, 100))}), "funnel"))
+    assert "Here there is 1." in text
+    assert verdict in text
+
+
+def test_limits_from_a_stored_model_are_not_said_to_come_from_the_other_units():
+    model = {"version": 1, "method": "logit_normal", "coefficients": {"intercept": 0.5}, "tau": 0.5}
+    html = report({"units": units(*MIXED), "model": model})
+    assert "come from the stored model" in section(html, "funnel")
+    assert "Units scored" in section(html, "method")

@@ -9,7 +9,7 @@ import numpy as np
 from shrinkage.analysis.funnel import FunnelResults
 from shrinkage.analysis.results import Results
 from shrinkage.core.arrays import BoolArray
-from shrinkage.report.display import chances, counts, percentages, setting
+from shrinkage.report.display import bad_side, chances, counts, percentages, setting
 from shrinkage.report.flags import split_flags
 from shrinkage.report.plots.svg import visible
 
@@ -109,7 +109,7 @@ def _verdicts(results: Results) -> Iterator[Column]:
     if options.threshold is None:
         yield Column("Risk of being among the worst", chances(numbers("prob_bottom")), "risk")
         return
-    side = "below" if options.higher_is_better else "above"
+    side = bad_side(options)
     risks = chances(numbers("prob_worse_than_threshold"))
     yield Column(f"Risk of being {side} {setting(options.threshold)}", risks, "risk")
     clear, doubtful = split_flags(results.units)

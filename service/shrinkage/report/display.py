@@ -1,4 +1,4 @@
-"""Numbers as the report writes them."""
+"""Numbers and settings as the report and the plots write them."""
 
 import math
 from collections.abc import Callable
@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkage.analysis.results import UnitTable
 from shrinkage.core.arrays import FloatArray
+from shrinkage.schema.options import Options
 
 _MOST_DECIMALS = 8
 
@@ -24,6 +25,11 @@ def about(number: float) -> str:
 def setting(share: float) -> str:
     """A share that the caller chose, in full: 0.625 is 62.5%."""
     return np.format_float_positional(100 * share, precision=10, fractional=False, trim="-") + "%"
+
+
+def bad_side(options: Options) -> str:
+    """Where a flagged unit lies from the threshold."""
+    return "below" if options.higher_is_better else "above"
 
 
 def rate(share: float, decimals: int) -> str:

@@ -7,7 +7,7 @@ from shrinkage.analysis.funnel import FunnelResults
 from shrinkage.report import display
 from shrinkage.report.columns import table_columns
 from shrinkage.report.flags import find_flags
-from shrinkage.report.overview import overview_of
+from shrinkage.report.overview import beyond_luck, overview_of
 from shrinkage.report.plots import funnel_svg, ranks_svg, shrinkage_svg
 from shrinkage.report.plots.svg import visible
 from shrinkage.report.policy import REPORT_POLICY, SCRIPT, STYLE
@@ -50,9 +50,11 @@ def write_report(funnel: FunnelResults) -> bytes:
         fits=results.fits,
         warnings=funnel.warnings,
         decimals=decimals,
+        side=display.bad_side(results.options),
         overview=overview_of(results),
         flags=find_flags(results),
         funnel=funnel,
+        beyond_luck=beyond_luck(funnel),
         plots={
             "funnel": Markup(funnel_svg(funnel)),
             "ranks": Markup(ranks_svg(results)),

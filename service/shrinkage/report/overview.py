@@ -1,11 +1,14 @@
 """The figures behind the report's plain words. Hidden units are in none of them but `hidden`."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from shrinkage.analysis.funnel import FunnelResults
 from shrinkage.analysis.results import Results, UnitTable
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.funnel.zones import OUTER
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,16 @@ def overview_of(results: Results) -> Overview:
         without_trials=int((~results.hidden & ~has_trials).sum()),
         not_fitted=int((has_trials & ~has_estimate).sum()),
     )
+
+
+def beyond_luck(funnel: FunnelResults) -> Literal["many", "far"] | None:
+    """Whether too many units are outside the limits of chance, or else one is too far outside them."""
+    found, expected = funnel.observed_outside["chance"], funnel.expected_outside["chance"]
+    # Three standard deviations of a count that is close to Poisson.
+    if found.outside_95 > expected.outside_95 + 3 * expected.outside_95**0.5 + 1:
+        return "many"
+    p = funnel.units.numbers("p_chance")[funnel.judged]
+    return "far" if (p * p.size < OUTER).any() else None  # allowing for the pick of the furthest
 
 
 def _estimated(units: UnitTable, rows: np.ndarray) -> Estimated | None:

@@ -82,7 +82,8 @@ def trials_axis(trials: FloatArray, frame: Frame, apart: float = 0.0) -> TrialsA
     least, most = trials.min(), trials.max()
     if least == most:
         x = left + (right - left) * (np.arange(len(trials)) + 0.5) / len(trials)
-        return TrialsAxis(x, None, [], f"Trials: {least:,.0f} each, so units are set side by side")
+        several = " each, so units are set side by side" if len(trials) > 1 else ""
+        return TrialsAxis(x, None, [], f"Trials: {least:,.0f}{several}")
     scale = Scale(log10(least), log10(most), left, right)
     x = scale(np.log10(trials))
     title = "Trials (log scale)"

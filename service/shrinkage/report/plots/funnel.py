@@ -7,6 +7,7 @@ import numpy as np
 from shrinkage.analysis.funnel import ZONES, FunnelResults
 from shrinkage.analysis.funnel.panels import Panel, panels_of
 from shrinkage.core.arrays import IntArray
+from shrinkage.report.display import about, count
 from shrinkage.report.plots import funnel_marks as marks
 from shrinkage.report.plots.axes import MARGIN, Frame, axes, percent_tick, points_tick
 from shrinkage.report.plots.funnel_layout import (
@@ -17,7 +18,7 @@ from shrinkage.report.plots.funnel_layout import (
     shared_scale,
 )
 from shrinkage.report.plots.labels import place_labels
-from shrinkage.report.plots.sheet import EDGE, WIDTH, Sheet, counted, panel_title
+from shrinkage.report.plots.sheet import EDGE, WIDTH, Sheet, panel_title
 from shrinkage.report.plots.svg import MUTED, element, points, text
 from shrinkage.report.plots.tooltips import SHORTEST_TITLE, bytes_per_unit, outcomes, titles_within
 
@@ -80,8 +81,7 @@ def _legend(higher_is_better: bool) -> list[tuple[str, str]]:
 def _head_columns(sheet: Sheet, results: FunnelResults) -> None:
     for column, (name, (heading, question)) in enumerate(_QUESTIONS.items()):
         x = column * (WIDTH - EDGE) / 2 + 6 + MARGIN
-        expected = results.expected_outside[name].outside_95
-        by_luck = f"about {expected:,.0f}" if expected >= 1 else "fewer than 1"
+        by_luck = about(results.expected_outside[name].outside_95)
         seen = results.observed_outside[name].outside_95
         tally = f"Outside the 95% limits: {seen:,} of {len(results.judged):,}. By luck: {by_luck}."
         sheet.parts += [
@@ -169,13 +169,17 @@ def _add_notes(sheet: Sheet, results: FunnelResults, panels: list[Panel], moved:
             "Tooltips give the raw rates."
         )
     if any(map(has_own_limits, panels)):
+        source = (
+            "the stored model"
+            if results.options.model
+            else "the other units only, so an outlier widens everyone's limits but its own"
+        )
         sheet.notes.append(
-            "With few units, the lines join each unit's own limits. Against peers these come from the other "
-            "units only, so an outlier widens everyone's limits but its own."
+            f"With few units, the lines join each unit's own limits. Against peers these come from {source}."
         )
     if moved:
         sheet.notes.append(
-            f"The lines are a typical unit's limits. {counted(moved, 'mark')} had to move just across one, "
+            f"The lines are a typical unit's limits. {count(moved, 'mark')} had to move just across one, "
             "to the side on which the unit's own limits put it."
         )
     sheet.note_undrawn(results, len(results.judged), "with no trials, or with no peers in the same cohort")

@@ -9,6 +9,7 @@ import numpy as np
 from shrinkage.analysis.partition import partition
 from shrinkage.analysis.results import Results
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
+from shrinkage.report.display import bad_side, setting
 from shrinkage.report.plots.axes import Frame, Scale, Ticks, axes, spread
 from shrinkage.report.plots.sheet import MOST_PANELS, Sheet, panel_title
 from shrinkage.report.plots.svg import INK, MUTED, NEUTRAL, WORSE, element, shorten, text, width_of
@@ -26,7 +27,7 @@ class _Panel(NamedTuple):
 
 
 def ranks_svg(results: Results) -> str:
-    level = f"{100 * results.options.level:.10g}%"
+    level = setting(results.options.level)
     sheet = Sheet(
         "How sure is each rank?",
         f"Each bar is the {level} interval for a unit's true rank. The longer the bars and the more they "
@@ -71,11 +72,10 @@ def _legend(results: Results, level: str) -> list[tuple[str, str]]:
         (element("path", **bar, stroke=_BAR), f"{level} interval"),
     ]
     if (threshold := results.options.threshold) is not None:
-        side = "below" if results.options.higher_is_better else "above"
         symbol = element("path", **bar, stroke=WORSE) + element(
             "path", d=f"M0 0{_diamond(5)}", fill=WORSE, stroke=INK
         )
-        entries.append((symbol, f"Flagged: probably {side} {100 * threshold:.10g}%"))
+        entries.append((symbol, f"Flagged: probably {bad_side(results.options)} {setting(threshold)}"))
     return entries
 
 

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from shrinkage.analysis.results import Results
+from shrinkage.report.display import count
 from shrinkage.report.plots.axes import MARGIN, Frame
 from shrinkage.report.plots.svg import INK, MUTED, PAPER, element, escape, shorten, text, width_of
 
@@ -76,7 +77,7 @@ class Sheet:
     def note_undrawn(self, results: Results, drawable: int, reasons: str) -> None:
         missing = len(results.dataset) - int(results.hidden.sum()) - drawable
         if missing:
-            self.notes.append(f"Not drawn: {counted(missing, 'unit')} {reasons}.")
+            self.notes.append(f"Not drawn: {count(missing, 'unit')} {reasons}.")
 
     def finish(self) -> str:
         self.y += 6
@@ -105,10 +106,6 @@ class Sheet:
         for line in textwrap.wrap(words, int((WIDTH - 2 * EDGE) / (0.48 * size))):
             self.y += round(1.4 * size)
             self.parts.append(text(EDGE, self.y, line, font_size=size, fill=MUTED))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def panel_title(results: Results, cohort: str | None, group: Mapping[str, object]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from shrinkage.analysis.partition import partition
 from shrinkage.analysis.results import Results
 from shrinkage.core.arrays import FloatArray, IntArray
+from shrinkage.report.display import setting
 from shrinkage.report.plots.axes import Frame, Scale, axes, percent_tick, rate_scale, trials_axis
 from shrinkage.report.plots.funnel_marks import EXPECTED_LINE
 from shrinkage.report.plots.labels import place_labels
@@ -55,7 +56,7 @@ def _legend(results: Results, has_expected: bool) -> list[tuple[str, str]]:
         entries.append((element("path", d="M-11 0h22", **EXPECTED_LINE), "Expected"))
     if (threshold := results.options.threshold) is not None:
         entries.append(
-            (element("path", d="M-11 0h22", **_THRESHOLD_LINE), f"Threshold, {100 * threshold:.10g}%")
+            (element("path", d="M-11 0h22", **_THRESHOLD_LINE), f"Threshold, {setting(threshold)}")
         )
     return entries
 
