@@ -22,3 +22,13 @@ class Limits:
             raise TooLarge.at(
                 location, f"{what}, and the limit is {allowed:,} (SHRINKAGE_{limit.upper()}). {fix}"
             )
+
+    def enforce_body(self, size: int, *, whole: bool = True) -> None:
+        """A body that is not yet `whole` has at least `size` bytes."""
+        self.enforce(
+            "max_body_bytes",
+            size,
+            what=f"The body has {size:,} bytes" if whole else "The body has too many bytes",
+            location="body",
+            fix="Send fewer cohorts at a time, or leave out the columns that are not used.",
+        )

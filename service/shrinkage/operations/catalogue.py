@@ -8,7 +8,7 @@ from shrinkage.analysis.comparisons import compare
 from shrinkage.analysis.dataset import Dataset
 from shrinkage.analysis.estimates import estimate
 from shrinkage.analysis.funnel import FunnelResults, funnel
-from shrinkage.analysis.funnel.curves import limits_field
+from shrinkage.analysis.funnel.limits_field import limits_field
 from shrinkage.analysis.results import Results
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.limits import Limits

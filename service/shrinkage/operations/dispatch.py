@@ -14,7 +14,6 @@ from shrinkage.limits import Limits
 from shrinkage.operations.catalogue import OPERATIONS
 from shrinkage.operations.json_input import read_json
 from shrinkage.schema.formats import content_type_of, is_upload
-from shrinkage.schema.validation import show, suggest
 
 _DOWNLOADS = frozenset({"csv", "xlsx"})
 
@@ -27,14 +26,8 @@ class Reply:
 
 
 def run(operation: str, body: bytes, content_type: str, output: str, limits: Limits) -> Reply:
-    """Answer a request to /v1/`operation` in the format `output`, or raise a Refusal."""
-    limits.enforce(
-        "max_body_bytes",
-        len(body),
-        what=f"The body has {len(body):,} bytes",
-        location="body",
-        fix="Send each cohort in a request of its own.",
-    )
+    """Answer a request to /v1/`operation` in the format `output`, which it must offer, or raise a Refusal."""
+    limits.enforce_body(len(body))
     with _collector_paused():
         if operation.startswith("examples/"):
             example = example_request(operation.removeprefix("examples/"))
@@ -46,15 +39,7 @@ def run(operation: str, body: bytes, content_type: str, output: str, limits: Lim
 
 def _compute(name: str, body: bytes, content_type: str, output: str, limits: Limits) -> Reply:
     stopwatch = Stopwatch()
-    operation = OPERATIONS.get(name)
-    if operation is None:
-        raise InvalidInput.at(
-            "path", f"There is no operation {show(name)}. {suggest(name, list(OPERATIONS))}"
-        )
-    if output not in operation.formats:
-        fix = suggest(output, list(operation.formats))
-        raise InvalidInput.at("format", f"There is no format {show(output)} for {name}. {fix}")
-    operation = operation.formats[output]
+    operation = OPERATIONS[name].formats[output]
 
     if is_upload(content_type):
         from shrinkage.tables.upload import read_upload

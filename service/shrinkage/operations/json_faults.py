@@ -6,8 +6,9 @@ from typing import Annotated, Any, NoReturn
 
 from pydantic import FailFast, TypeAdapter, ValidationError
 
-from shrinkage.errors import MAX_FAULTS, Fault, InvalidInput, TooLarge
+from shrinkage.errors import MAX_FAULTS, Fault, InvalidInput
 from shrinkage.limits import Limits
+from shrinkage.operations.json_size import enforce_units, too_many_names
 from shrinkage.operations.json_syntax import parse_leniently, refuse_repeated_key
 from shrinkage.schema.options import MAX_NAMES
 from shrinkage.schema.request import Unit
@@ -22,24 +23,6 @@ _UNIT = TypeAdapter(Unit)
 def refuse(body: bytes, limits: Limits) -> NoReturn:
     _check(parse_leniently(body), limits)
     refuse_repeated_key(body)  # the one fault that parsing hides
-
-
-def enforce_units(count: int, limits: Limits) -> None:
-    limits.enforce(
-        "max_units",
-        count,
-        what=f"The request has {count:,} units",
-        location="units",
-        fix="Send each cohort in a request of its own.",
-    )
-
-
-def too_many_names(location: str, what: str) -> TooLarge:
-    return TooLarge.at(
-        location,
-        f"{what}, and the limit is {MAX_NAMES:,} covariates and {MAX_NAMES:,} labels. Give every unit the "
-        'same few names, with what differs as the value: {"course": "A101"}.',
-    )
 
 
 def _check(request: object, limits: Limits) -> None:

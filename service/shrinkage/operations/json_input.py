@@ -19,8 +19,9 @@ from shrinkage.analysis.dataset import Dataset
 from shrinkage.core.arrays import IntArray
 from shrinkage.errors import Fault, InvalidInput
 from shrinkage.limits import Limits
-from shrinkage.operations.json_faults import enforce_units, refuse, too_many_names
-from shrinkage.operations.json_syntax import count_keys, enforce_size, enforce_values, has_more_keys
+from shrinkage.operations.json_faults import refuse
+from shrinkage.operations.json_size import enforce_size, enforce_units, enforce_values, too_many_names
+from shrinkage.operations.json_syntax import count_keys, has_more_keys
 from shrinkage.schema.options import MAX_NAMES, Options
 from shrinkage.schema.validation import parse_options, show
 

@@ -1,4 +1,4 @@
-"""Checks on the text of a JSON body: its syntax, its size once parsed, and repeated keys."""
+"""Checks on the text of a JSON body: its syntax, and repeated keys."""
 
 import codecs
 import json
@@ -8,30 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic_core import from_json
 
-from shrinkage.errors import InvalidInput, TooLarge, Unreadable
-from shrinkage.limits import Limits
+from shrinkage.errors import InvalidInput, Unreadable
 from shrinkage.schema.validation import show
 
 _ALL_BUT_PUNCTUATION = bytes(set(range(256)) - set(b'"{}[:,'))
-_OBJECTS_PER_UNIT = 4  # itself, its covariates, its labels, and room for a stored model
-_BYTES_PER_VALUE = 12
-_HARMLESS_BYTES = 2**20
-
-
-def enforce_size(body: bytes, limits: Limits) -> None:
-    """Refuse, before parsing, a body whose values would take many times its size in memory."""
-    if len(body) <= _HARMLESS_BYTES:
-        return
-    marks = _punctuation(body)
-    braces, brackets, commas, keys = (int(np.count_nonzero(marks == mark)) for mark in b"{[,:")
-    objects, values = braces + brackets, braces + brackets + commas
-    # A lowered limit leaves these guards alone: they protect memory, and the exact checks come later.
-    most_units = max(limits.max_units, Limits.max_units)
-    if objects > _OBJECTS_PER_UNIT * most_units:
-        raise _past_the_units(f"The body holds {objects:,} objects and lists", limits)
-    enforce_values(values, f"The body holds {values:,} values", limits)
-    if keys > most_units and b":" * (most_units + 1) in marks.tobytes().translate(None, b'\0",'):
-        raise _past_the_units(f"One object in the body has over {most_units:,} keys", limits)
 
 
 def parse_leniently(body: bytes) -> object:
@@ -40,17 +20,6 @@ def parse_leniently(body: bytes) -> object:
         return from_json(body, allow_inf_nan=True)
     except ValueError as error:
         raise Unreadable.at("body", _why_unreadable(body, str(error))) from None
-
-
-def enforce_values(found: int, what: str, limits: Limits) -> None:
-    """Each value costs far more in memory than in the body, so the body's limit bounds their number too."""
-    allowed = max(limits.max_body_bytes, Limits.max_body_bytes) // _BYTES_PER_VALUE
-    if found > allowed:
-        raise TooLarge.at(
-            "body",
-            f"{what}, and the limit is {allowed:,} (set by SHRINKAGE_MAX_BODY_BYTES). Send fewer units, "
-            "covariates or labels.",
-        )
 
 
 def count_keys(value: object) -> int:
@@ -62,7 +31,7 @@ def count_keys(value: object) -> int:
 def has_more_keys(body: bytes, parsed: int) -> bool:
     """Whether the text has more keys than were parsed from it, which means that one is repeated."""
     colons = np.count_nonzero(np.frombuffer(body, dtype=np.uint8) == ord(":"))  # quick, and never too few
-    return bool(colons > parsed and np.count_nonzero(_punctuation(body) == ord(":")) > parsed)
+    return bool(colons > parsed and np.count_nonzero(punctuation(body) == ord(":")) > parsed)
 
 
 def refuse_repeated_key(body: bytes) -> NoReturn:
@@ -80,21 +49,13 @@ def refuse_repeated_key(body: bytes) -> NoReturn:
     raise InvalidInput.at("body", "One object has the same key twice. Keep only one.")
 
 
-def _punctuation(body: bytes) -> NDArray[np.uint8]:
+def punctuation(body: bytes) -> NDArray[np.uint8]:
     """The marks that give the text its structure. Those inside quotes become 0."""
     if b"\\" in body:
         body = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     marks = np.frombuffer(body.translate(None, _ALL_BUT_PUNCTUATION), dtype=np.uint8)
     outside_text: NDArray[np.uint8] = marks * ~np.logical_xor.accumulate(marks == ord('"'))
     return outside_text
-
-
-def _past_the_units(what: str, limits: Limits) -> TooLarge:
-    return TooLarge.at(
-        "body",
-        f"{what}, far more than the limit of {limits.max_units:,} units allows (SHRINKAGE_MAX_UNITS). Send a "
-        "list of units, and each cohort in a request of its own.",
-    )
 
 
 def _why_unreadable(body: bytes, reason: str) -> str:

@@ -56,13 +56,15 @@ class Computation(Response):
 
     async def _read_body(self, hold: Callable[[int], None]) -> deque[bytes]:
         declared = int(self._request.headers.get("content-length", 0))
-        self._check_size(0, declared, f"The body has {declared:,} bytes")
+        self._job.limits.enforce_body(declared)
+        self._admission.check_room(0, declared)
         pieces: deque[bytes] = deque()
         piece, size = bytearray(), 0
         async for chunk in self._request.stream():
             if not chunk:
                 continue
-            self._check_size(size, size + len(chunk), "The body has too many bytes")
+            self._job.limits.enforce_body(size + len(chunk), whole=False)
+            self._admission.check_room(size, size + len(chunk))
             size += len(chunk)
             hold(size)
             piece += chunk
@@ -71,16 +73,6 @@ class Computation(Response):
                 piece.clear()
         pieces.append(bytes(piece))
         return pieces
-
-    def _check_size(self, held: int, wanted: int, what: str) -> None:
-        self._job.limits.enforce(
-            "max_body_bytes",
-            wanted,
-            what=what,
-            location="body",
-            fix="Send fewer cohorts at a time, or leave out the columns that are not used.",
-        )
-        self._admission.check_room(held, wanted)
 
     async def _answer_while_caller_waits(self, body: deque[bytes]) -> Answer:
         answer = asyncio.create_task(self._answer(body))
