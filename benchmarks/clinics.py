@@ -4,11 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from benchmarks.studies import Cohorts, percent, print_head, print_row, ratio
+from benchmarks.studies import METHODS, Cohorts, percent, print_head, print_row, ratio
 from shrinkage.core.simulation import Sample, clinics
 
 DATA_SETS = 2_000
-_METHODS = ("logit_normal", "beta_binomial", "fay_herriot")
 
 
 def simulate(count):
@@ -77,7 +76,7 @@ def report_simulated():
         "mean squared error",
         "% below no pooling",
     )
-    for method, uncertainty in product(_METHODS, ("full", "plug_in")):
+    for method, uncertainty in product(METHODS, ("full", "plug_in")):
         error, *saved = saving(cohorts, method=method, uncertainty=uncertainty)
         print_row(f"`{method}`", f"`{uncertainty}`", f"{error:.5f}", percent(*saved))
 

@@ -1,24 +1,16 @@
-"""The funnel's calibration and speed: python -m benchmarks.funnel [calibration] [speed]"""
+"""The funnel's calibration: python -m benchmarks.funnel"""
 
-import json
-import sys
-import time
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from benchmarks.studies import METHODS, print_head, print_row
 from shrinkage.analysis.dataset import Dataset
-from shrinkage.analysis.examples import units_of
 from shrinkage.analysis.funnel import funnel
 from shrinkage.analysis.stopwatch import Stopwatch
-from shrinkage.core.simulation import college
 from shrinkage.limits import Limits
-from shrinkage.operations import run
 from shrinkage.schema.options import Options
-
-METHODS = ("logit_normal", "beta_binomial", "fay_herriot")
 
 
 class Setting(NamedTuple):
@@ -68,41 +60,16 @@ def shares_outside(setting, yardstick, *, total, seed=1, **options):
 
 
 def calibration(total=10_000):
-    print(f"Percent outside the 95% / 99.8% limits, about {total:,} units in each cell\n")
-    print("| yardstick | units | structure |", " | ".join(METHODS), "|")
+    title = f"Percent outside the 95% / 99.8% limits, about {total:,} units in each cell"
+    print_head(title, "yardstick", "units", "structure", *METHODS)
     for yardstick in ("peers", "chance"):
         for setting in SETTINGS:
             shares = (
                 100 * shares_outside(setting, yardstick, total=total, method=method) for method in METHODS
             )
-            cells = " | ".join(f"{inner:.1f} / {outer:.2f}" for inner, outer in shares)
-            print(f"| {yardstick} | {setting.units} | {setting.structure} | {cells} |", flush=True)
-
-
-def speed():
-    outputs = {"estimates": "json", "funnel": "json"}
-    outputs |= {f"plots/{plot}": "svg" for plot in ("funnel", "ranks", "shrinkage")}
-    print("Time as a multiple of the JSON estimates', in processor time\n")
-    print("| method | units | estimates, ms |", " | ".join(list(outputs)[1:]), "|")
-    for method in METHODS:
-        for sections, repeats in ((10, 21), (640, 21), (10_000, 7), (100_000, 3)):
-            units = units_of(college(1, sections=sections, entry_mark=True)[0])
-            body = json.dumps({"units": units, "threshold": 0.6, "method": method}).encode()
-            rounds = [
-                [_seconds(name, body, output) for name, output in outputs.items()] for _ in range(repeats)
-            ]
-            base, *others = map(median, zip(*rounds, strict=True))
-            ratios = " | ".join(f"{other / base:.1f}" for other in others)
-            print(f"| {method} | {sections:,} | {1000 * base:.1f} | {ratios} |", flush=True)
-
-
-def _seconds(operation, body, output):
-    start = time.thread_time()
-    run(operation, body, "application/json", output, Limits())
-    return time.thread_time() - start
+            cells = (f"{inner:.1f} / {outer:.2f}" for inner, outer in shares)
+            print_row(yardstick, *setting, *cells)
 
 
 if __name__ == "__main__":
-    studies = {"calibration": calibration, "speed": speed}
-    for name in sys.argv[1:] or studies:
-        studies[name]()
+    calibration()

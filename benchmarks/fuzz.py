@@ -4,22 +4,19 @@ The tests run all three searches briefly. Each FILE is one more upload to damage
 successes and trials. It needs the test extra.
 """
 
-import io
 import random
-import re
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections import Counter
 from pathlib import Path
 
 import httpx
-import xlsxwriter
 from pydantic import ValidationError
 
+from benchmarks.damage import damaged, sound_files
 from benchmarks.extremes import extreme_request
-from benchmarks.service import running_service
+from benchmarks.service import connect, running_service
 from shrinkage.schema.problem import Problem
 from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
 
@@ -31,18 +28,12 @@ _CHECKS = (
     "response_headers_conformance",
     "response_schema_conformance",
 )
-_ROWS = [["id", "successes", "trials", "mode", "mark"]] + [
-    [f"Génie {index}", index, 12, "evening" if index % 3 else "day", 50.5 + index**2] for index in range(9)
-]
 _FORMS = (
     {},
     {},
     {"covariates": "mode,mark"},
     {"cohort": "mode"},
     {"where": "mode=evening", "labels": "mark"},
-)
-_SPLICES = b'|"|,|;|\t|\r|\n|\x00|\xff|-1|1e999|NaN|%|=|<|&#0;|0|4294967295|99999999999999999999|ZZZ9'.split(
-    b"|"
 )
 _MODELS = {"estimates": EstimatesResponse, "comparisons": ComparisonsResponse, "funnel": FunnelResponse}
 _PATHS = [
@@ -61,20 +52,10 @@ def run_schemathesis(url, examples, phases="examples,coverage,fuzzing"):
         return subprocess.run(command, cwd=empty, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def sound_files():
-    workbook_bytes = io.BytesIO()
-    with xlsxwriter.Workbook(workbook_bytes, {"in_memory": True}) as workbook:
-        sheet = workbook.add_worksheet()
-        for index, row in enumerate(_ROWS):
-            sheet.write_row(index, 0, row)
-    texts = ["".join(mark.join(map(str, row)) + "\r\n" for row in _ROWS).encode() for mark in ",\t"]
-    return {"a.csv": texts[0], "a.tsv": texts[1], "a.xlsx": workbook_bytes.getvalue()}
-
-
 def fuzz_uploads(url, files, rounds):
     """Counts the statuses of damaged uploads. One that is not a fit answer is counted with its round."""
     outcomes = Counter()
-    with httpx.Client(base_url=url, timeout=SECONDS_TO_A_HANG, trust_env=False) as client:
+    with connect(url, SECONDS_TO_A_HANG) as client:
         for seed in range(rounds):
             draw = random.Random(seed)
             name = draw.choice(sorted(files))
@@ -87,7 +68,7 @@ def fuzz_uploads(url, files, rounds):
 def fuzz_requests(url, rounds):
     """The same for extreme but well-formed requests, since Schemathesis's seldom get as far as a fit."""
     outcomes = Counter()
-    with httpx.Client(base_url=url, timeout=SECONDS_TO_A_HANG, trust_env=False) as client:
+    with connect(url, SECONDS_TO_A_HANG) as client:
         for seed in range(rounds):
             draw = random.Random(seed)
             body, path = extreme_request(draw), draw.choice(_PATHS)
@@ -106,34 +87,6 @@ def _verdict(client, path, what, **request):
     except ValidationError as error:
         return f"{error.errors()[0]['loc']} outside the spec for {what}"
     return status if status < 500 else f"{status} for {what}"
-
-
-def damaged(content, draw):
-    """Most damage to a zip goes inside one of its parts, or its checksums would catch it all."""
-    if not content.startswith(b"PK") or draw.random() < 0.2:
-        return _spliced(content, draw)
-    repacked = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(repacked, "w") as target:
-        parts = source.namelist()
-        victim = draw.choice(
-            [part for part in parts if re.search("sheet|workbook|Strings|styles|content", part)]
-        )
-        for part in parts:
-            target.writestr(part, _spliced(source.read(part), draw) if part == victim else source.read(part))
-    return repacked.getvalue()
-
-
-def _spliced(content, draw):
-    content = bytearray(content)
-    for _ in range(draw.randint(1, 3)):
-        anywhere = draw.randrange(len(content) + 1)
-        numbers = [number.span() for number in re.finditer(rb"\d+", content)] or [(0, 0)]
-        cut = anywhere + draw.choice([0, 1, 20, len(content)])
-        if draw.random() < 0.3:
-            content[anywhere : anywhere + 1] = draw.randbytes(1)
-        else:
-            content[slice(*draw.choice([(anywhere, cut), draw.choice(numbers)]))] = draw.choice(_SPLICES)
-    return bytes(content)
 
 
 def main(paths):

@@ -11,30 +11,20 @@ from concurrent.futures import ProcessPoolExecutor
 from http.client import HTTPConnection
 from statistics import median
 
-import httpx
-
 from benchmarks import oversize
 from benchmarks.memory import watching_memory
 from benchmarks.proxy import running_proxy
-from benchmarks.service import running_service
+from benchmarks.service import connect, running_service
+from benchmarks.speed.timing import timed
 from benchmarks.traffic import sections, steady_load
 from shrinkage.limits import Limits
 
 MEMORY_CAP_MB = 2048
-
-
-def connect(url):
-    return httpx.Client(base_url=url, timeout=130, trust_env=False, headers={"Accept-Encoding": "identity"})
-
-
-def timed(call, *arguments, **keywords):
-    started = time.perf_counter()
-    response = call(*arguments, **keywords)
-    return response, 1000 * (time.perf_counter() - started)
+_NO_GZIP = {"Accept-Encoding": "identity"}
 
 
 def post_sections(url, units):
-    with connect(url) as client:
+    with connect(url, headers=_NO_GZIP) as client:
         response, milliseconds = timed(client.post, "/v1/estimates", content=sections(units))
     return response.status_code, milliseconds
 
@@ -72,7 +62,7 @@ def responsive():
     with (
         running_service(workers=2) as service,
         ProcessPoolExecutor(1) as other,
-        connect(service.url) as client,
+        connect(service.url, headers=_NO_GZIP) as client,
     ):
         large = other.submit(post_sections, service.url, 200_000)
         while not large.done():
@@ -118,7 +108,7 @@ def replicas():
 def limits():
     """Each input past a limit is refused within 5 s and 2 GB, and the next request succeeds."""
     met = True
-    with running_service(workers=2) as service, connect(service.url) as client:
+    with running_service(workers=2) as service, connect(service.url, headers=_NO_GZIP) as client:
         _cap_memory(service)
         for name, case in oversize.cases(Limits()).items():
             request = case.build()

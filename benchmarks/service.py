@@ -61,6 +61,11 @@ def wait_until(condition, seconds=60):
     return value
 
 
+def connect(url, timeout=130, **settings):
+    """A client that waits past the default deadline, and goes through no proxy."""
+    return httpx.Client(base_url=url, timeout=timeout, trust_env=False, **settings)
+
+
 def answers(url):
     try:
         return httpx.get(url, trust_env=False).is_success

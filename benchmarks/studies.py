@@ -1,6 +1,7 @@
 """What the accuracy studies share: many invented cohorts in one request, and tables in Markdown."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from shrinkage.analysis.estimates import estimate
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.core.simulation import Sample
 from shrinkage.limits import Limits
+from shrinkage.schema.model import Method
 from shrinkage.schema.options import Options
+
+METHODS = get_args(Method)
 
 
 @dataclass(frozen=True)

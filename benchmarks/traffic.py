@@ -12,6 +12,8 @@ from itertools import cycle
 import httpx
 import msgspec
 
+from benchmarks.service import connect
+
 
 def sections(units, seed=0):
     """A JSON request of simulated sections, with a category and a number as covariates."""
@@ -46,13 +48,13 @@ def outcome(client, body, expected):
 def steady_load(url, bodies, connections):
     """Posts `bodies` in turn on each connection. Yields a running count of the outcomes."""
     outcomes, counting, stop = Counter(), threading.Lock(), threading.Event()
-    with httpx.Client(base_url=url, timeout=130, trust_env=False) as client:
+    with connect(url) as client:
         cases = [
             (body, client.post("/v1/estimates", content=body).raise_for_status().content) for body in bodies
         ]
 
     def call(first):
-        with httpx.Client(base_url=url, timeout=130, trust_env=False) as client:
+        with connect(url) as client:
             for body, expected in cycle(cases[first:] + cases[:first]):
                 if stop.is_set():
                     return

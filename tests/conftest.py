@@ -1,9 +1,8 @@
 from pathlib import Path
 
-import httpx
 import pytest
 
-from benchmarks.service import running_service
+from benchmarks.service import connect, running_service
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +19,7 @@ def server_url(service):
 
 @pytest.fixture(scope="session")
 def client(server_url):
-    with httpx.Client(base_url=server_url, timeout=130, trust_env=False) as session:
+    with connect(server_url) as session:
         yield session
 
 

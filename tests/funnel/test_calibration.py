@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.funnel import METHODS, SETTINGS, shares_outside
+from benchmarks.funnel import SETTINGS, shares_outside
+from benchmarks.studies import METHODS
 
 pytestmark = pytest.mark.parametrize("method", METHODS)
 

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from benchmarks.funnel import METHODS, Setting, simulate
+from benchmarks.funnel import Setting, simulate
+from benchmarks.studies import METHODS
 from shrinkage.analysis.examples import example_request
 from shrinkage.analysis.funnel import ZONES, funnel
 from shrinkage.analysis.stopwatch import Stopwatch

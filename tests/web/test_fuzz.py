@@ -1,4 +1,5 @@
-from benchmarks.fuzz import fuzz_requests, fuzz_uploads, run_schemathesis, sound_files
+from benchmarks.damage import sound_files
+from benchmarks.fuzz import fuzz_requests, fuzz_uploads, run_schemathesis
 
 
 def test_generated_requests_get_only_responses_that_the_spec_allows(server_url):

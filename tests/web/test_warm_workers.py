@@ -4,7 +4,7 @@ import sys
 _SCRIPT = """
 import sys
 import httpx
-from benchmarks.fuzz import sound_files
+from benchmarks.damage import sound_files
 from benchmarks.traffic import sections
 from shrinkage.limits import Limits
 from shrinkage.operations import run
