@@ -18,6 +18,7 @@ _SAYS_WHAT_IS_COUNTED = re.compile(
     r"\b(?:n|no|num|numbers?|counts?|totals?|per ?cent(?:age)?|students|pupils|int(?:eger)?)\b|%$",
     re.IGNORECASE,
 )
+_SAYS_WHY_NOT_COUNTED = re.compile(r"<|(?:no(?! of\b)|not|too|few\w*|less|under|small|low) ", re.IGNORECASE)
 _RULE = re.compile(r"[-=_:]{3,}")
 _COVERED = 0.75  # the share of the table's columns that a header must name
 
@@ -34,7 +35,7 @@ class Header:
     def _parts(self) -> list[list[str]]:
         """Each column's text from the top down. A heading over several columns belongs to each of them."""
         spread = [list(row) for row in self.rows]
-        for upper, lower in zip(spread, self.rows[1:], strict=False):
+        for upper, lower in reversed(list(pairwise(spread))):
             for column in range(1, len(upper)):
                 if not upper[column] and lower[column] and lower[column - 1]:
                     upper[column] = upper[column - 1]
@@ -159,7 +160,7 @@ class _Top:
 
     def _continues(self, index: int) -> bool:
         """Whether the row is more of the header above it, such as names under headings, or units."""
-        if not self._adjoins(index):
+        if not self._adjoins(index) or self._recurs(index):
             return False
         upper, lower = self.rows[index - 1], self.rows[index]
         fills_gaps = bool(self.filled[index] - self.filled[index - 1] - {self.left})
@@ -172,12 +173,23 @@ class _Top:
         if not self._has_names_over_numbers(index):
             return False
         over_numbers = [lower[column] for column in self.number_columns & self.filled[index]]
-        if not self.numeric[index - 1] and all(map(_SAYS_WHAT_IS_COUNTED.search, over_numbers)):
+        if not self.numeric[index - 1] and all(map(_says_what_is_counted, over_numbers)):
             return True
         if lower[self.left] in ("", upper[self.left]) or lower[self.left].startswith(("(", "[")):
             return True
         above, below = ([row[column] for column in self.filled[index]] for row in (upper, lower))
         return len(set(below) - {""}) > len(set(above) - {""})
+
+    def _recurs(self, index: int) -> bool:
+        """Whether a word of the row comes again in its column below, as a value does and a name does not."""
+        row = self.rows[index]
+        words = [c for c in self.filled[index] - self.numeric[index] if not is_withheld(row[c])]
+        return any(
+            other[column] == row[column]
+            for other, numeric in zip(self.rows[index + 1 :], self.numeric[index + 1 :], strict=True)
+            if other != row and numeric & self.number_columns
+            for column in words
+        )
 
     def _is_rule(self, index: int) -> bool:
         """Whether the row is only dashes: a line under the names, or "no unit" in a row of units."""
@@ -188,6 +200,11 @@ class _Top:
         """Whether the row is headings over the names below it, and not a title."""
         beyond_first = self.filled[index] - {self.left}
         return self._adjoins(index + 1) and bool(beyond_first) and not self.numeric[index]
+
+
+def _says_what_is_counted(text: str) -> bool:
+    """As "No. of students" does, and "No students" does not."""
+    return bool(_SAYS_WHAT_IS_COUNTED.search(text)) and not _SAYS_WHY_NOT_COUNTED.match(text)
 
 
 def _in_half(rows: Sequence[set[int]]) -> set[int]:

@@ -55,10 +55,16 @@ def find_notes(table: Table, roles: Roles, holds_data: BoolArray) -> dict[int, b
     most_words = max(len(cells(row)[0].split()) for row in above)
     ids = [table.columns[place] for place in roles.id]
 
+    def is_of_a_unit(row: int) -> bool:
+        """A student's row, whatever it opens with, if other students have its id."""
+        return len(cells(row)) > 1 and all(column.codes[row] in column.codes[: last + 1] for column in ids)
+
     def is_note(row: int) -> bool:
         text, after_gap = cells(row)[0], table.numbers[row] - table.numbers[row - 1] > 1
         if not any(column.text(row) for column in ids) and not any(counts(row)):
             return True
+        if roles.outcome and not after_gap and is_of_a_unit(row):
+            return False
         if after_gap and not roles.outcome and not all(counts(row)) and any(map(_is_phrase, counts(row))):
             return True  # the note's number is in one cell, and its text in the next
         if _shape(text) in shapes and not (is_marked(row) and text[:1].isalpha() and len(cells(row)) == 1):
