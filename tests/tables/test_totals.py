@@ -83,3 +83,28 @@ def test_chance_sums_among_small_counts_are_units(most):
         trials = random.integers(1, most + 1, size)
         rows = zip((f"u{index}" for index in range(size)), random.binomial(trials, 0.9), trials, strict=True)
         assert len(read(HEADER + as_csv(rows))) == size
+
+
+def test_one_rough_match_among_many_like_names_is_a_unit():
+    rows = "All Saints,9,12\nA,6,10\nB,x,x\nC,17,40\nD,8,9\nAll Hallows,40,70\nE,70,90\nAll Souls,5,8\n"
+    assert skipped(read(HEADER + rows)) == [(4, "B")]
+
+
+def test_a_habit_of_labelling_finds_the_totals_of_short_blocks():
+    rows = "Total Law,37,54\nA,37,54\nTotal Art,32,40\nB,32,40\nTotal Music,84,126\nC,33,46\nD,x,x\nE,49,76\n"
+    assert read(HEADER + rows).ids == ["A", "B", "C", "E"]
+
+
+def test_a_row_labelled_as_the_totals_are_is_kept_with_a_warning():
+    rows = "A,6,10\nB,20,31\nTotal Law,26,41\nC,17,40\nD,8,9\nTotal Art,25,49\nE,30,44\nTotal Music,20,30\n"
+    dataset = read(HEADER + rows)
+    assert (dataset.ids[-1], codes(dataset)) == ("Total Music", ["total_rows", "possible_total"])
+
+
+def test_a_unit_is_not_the_total_of_the_subtotals_near_it():
+    rows = (
+        "A,31,47\nB,58,79\nC,23,35\nD,18,27\nLaw total,130,188\nE,11,17\nF,x,x\nArt total,11,18\n"
+        "G,x,x\nMusic total,2,4\nH,62,81\nDance total,62,81\nHumanities total,205,291\n"
+        "I,20,38\nJ,58,81\nK,42,69\nPhysics total,120,188\nL,26,43\nM,23,41\nBiology total,49,84\n"
+    )
+    assert "".join(read(HEADER + rows).ids) == "ABCDEHIJKLM"

@@ -34,9 +34,11 @@ def skip_totals(ledger: Ledger, counts: Counts, hide_below: int) -> None:
         is_total[find_totals(_lines(ledger, counts, labels, rows, sections, hide_below))] = True
     totals = ledger.skip(is_total, "It is a total of other rows.")
     ledger.warn("total_rows", totals, "Left out as the total of other rows: {rows}.")
+    # Where totals are labelled as "Total Science" is, any other such row is in doubt.
+    doubtful = Label.WORD if np.count_nonzero(labels[totals] == Label.WORD) > 1 else Label.PLAIN
     ledger.warn(
         "possible_total",
-        np.flatnonzero(ledger.live & (labels == Label.PLAIN)),
+        np.flatnonzero(ledger.live & (labels >= doubtful)),
         "Kept as a unit although labelled like a total, because the counts are not the sum of the rows "
         "nearby: {rows}. Leave a total out with where=Column!=value.",
     )

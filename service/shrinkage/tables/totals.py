@@ -163,7 +163,12 @@ def _tiling(lines: Lines) -> tuple[list[Block], float]:
     at = np.flatnonzero(lines.trials > 0)
     stop = _longest_block(lines, at)
     sums = _Sums(lines, at, stop)
-    adds_up = sums.exact | (sums.trials_fit & (sums.withheld > 0))
+    # A rough match that runs over a labelled row is chance, and a labelled one is a total of totals.
+    worded = lines.label >= Label.WORD
+    overruns = _between(worded, at + 1, stop) > 0
+    adds_up = np.where(
+        overruns, sums.exact & ~worded[at], sums.exact | (sums.trials_fit & (sums.withheld > 0))
+    )
     matches = np.flatnonzero(adds_up & sums.successes_fit & (sums.members > 0))
     if 2 * (stop - at)[matches].sum() < len(lines):
         return [], 0.0
@@ -247,17 +252,25 @@ def _labelled(lines: Lines) -> list[list[Block]]:
     longest = _longest_block(lines, at)
     edge = np.searchsorted(places, longest, side="right") - 1
     before, after = np.maximum(places[edge], at + 1), places[np.minimum(edge + 1, len(places) - 1)]
+    tried = [(stop, _Sums(lines, at, stop)) for stop in (after, longest, before)]  # the last that fits wins
+    # One "All Saints" in many matches roughly by chance. If most rows so labelled do, it marks the totals.
+    rough = np.any([edges[stop] & sums.trials_fit & sums.successes_fit for stop, sums in tried], axis=0)
+    matching = np.bincount(label, rough)[label]
+    usual = 2 * matching > np.bincount(label)[label]
+    customary = (label == Label.WORD) & usual & (matching > 1)
+    gaps = _gaps(lines)
     found: dict[int, tuple[Block, bool]] = {}
-    for stop in (after, longest, before):  # the last that fits is kept
-        sums = _Sums(lines, at, stop)
+    for stop, sums in tried:
         several = sums.members > 1
         of_totals = sums.exact & (2 * sums.totals > sums.members)
         # Under a plain label the trials suffice: the rate may be an average of the rates.
-        plain = (label == Label.PLAIN) & (sums.members + sums.withheld > 0) & (sums.successes_fit | several)
+        plain = np.where(label == Label.PLAIN, sums.successes_fit | several, customary & sums.successes_fit)
+        plain &= sums.members + sums.withheld > 0
         enough = sums.successes_fit & (several | (edges[stop] & lines.is_total.any()))
         worded = (label == Label.WORD) & enough
         hinted = (label == Label.HINT) & enough & edges[stop]
-        loosely = edges[stop] & sums.trials_fit & (plain | ((sums.members > 2) & (worded | hinted)))
+        likely = (sums.members > 2) & (worded | hinted) & (usual | (gaps[at] & gaps[stop]))
+        loosely = edges[stop] & sums.trials_fit & (plain | likely)
         fits = (of_totals & sums.successes_fit) | (sums.exact & (plain | worded | hinted)) | loosely
         for start, end, exact in zip(
             at[fits].tolist(), stop[fits].tolist(), sums.exact[fits].tolist(), strict=True
