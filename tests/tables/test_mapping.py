@@ -141,3 +141,21 @@ def test_columns_lists_the_header_for_a_picker():
             {"name": "Sat", "reference": "#3"},
         ],
     }
+
+
+@pytest.mark.parametrize("heading", ["Deaths per 1000", "Rate (per 100,000)", "Falls/1 000 admissions"])
+def test_a_rate_per_thousand_is_not_read_as_a_percentage(heading):
+    file = f'id,"{heading}",trials\nA,5,1200\nB,8,1000\n'
+    assert "per 1,000 or more" in refusal(file, rate="#2").detail
+    assert counts(read(file, rate="#2", rate_scale="percent")) == [("A", 60, 1200), ("B", 80, 1000)]
+
+
+@pytest.mark.parametrize("condition", ["trials>=20", "trials<20"])
+def test_a_filter_that_compares_sizes_is_refused_as_such(condition):
+    assert "compares sizes" in refusal(HEADER + ROWS, where=condition).detail
+
+
+@pytest.mark.parametrize(("second", "warnings"), [("Arts", ["blank_filter_column"]), ("Science", [])])
+def test_a_filter_on_a_column_filled_once_for_each_group_warns(second, warnings):
+    file = f"Faculty,{HEADER}Science,A,6,10\n,B,20,31\n{second},C,17,40\n,D,8,9\n"
+    assert codes(read(file, where="Faculty=Science")) == warnings

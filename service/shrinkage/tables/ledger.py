@@ -13,7 +13,7 @@ from shrinkage.schema.validation import show
 from shrinkage.tables.cells import first_few, fold, match_key
 from shrinkage.tables.margins import find_notes, find_repeated_headers, numbers_the_columns
 from shrinkage.tables.roles import Roles
-from shrinkage.tables.table import Table
+from shrinkage.tables.table import Column, Table
 
 MEND = "Correct it, leave it blank if it is withheld, or leave the row out with where=Column!=value."
 
@@ -113,7 +113,22 @@ class Ledger:
                 if equal and len(absent) == len(wanted):
                     raise InvalidInput.at("where", message)
                 self.warnings.append({"code": "unused_filter", "message": message})
+            if "" not in wanted:
+                self._warn_of_outline(column)
             self.wanted &= column.matches(set(map(match_key, wanted))) == equal
         self.live &= self.wanted
         if values and not (self.live & self.in_table).any():
             raise InvalidInput.at("where", "No row passes all of the filters in where. Remove or loosen one.")
+
+    def _warn_of_outline(self, column: Column) -> None:
+        """A pivot table names each group once, beside its first row, and a filter misses the rest."""
+        rows = np.flatnonzero(self.in_table & ~self.nameless)
+        blank = column.blank[rows]
+        named = column.codes[rows[~blank]]
+        if 1 < len(named) < len(rows) - 1 and not blank[0] and np.bincount(named).max() == 1:
+            self.warn(
+                "blank_filter_column",
+                rows[blank],
+                f"Filtered as blank: {{rows}} of {show(column.name)}. If a value is written only beside the "
+                "first row of its group, fill it in on every row.",
+            )

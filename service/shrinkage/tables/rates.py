@@ -1,5 +1,7 @@
 """A column of rates, and whether 0.5 in it is a half or half of one percent."""
 
+import re
+
 import numpy as np
 
 from shrinkage.core.arrays import FloatArray
@@ -10,6 +12,10 @@ from shrinkage.tables.ledger import MEND, Ledger
 from shrinkage.tables.numbers import Kind
 from shrinkage.tables.table import Column
 
+_PER_MORE_THAN_100 = re.compile(
+    r"(?:\bper |/ ?)(?:10{0,2}(?:[,. ]?000|k)\b|thousand|mill)|\u2030", re.IGNORECASE
+)
+
 
 def read_rates(
     ledger: Ledger, scale: RateScale | None, trials: FloatArray, hide_below: int
@@ -17,6 +23,14 @@ def read_rates(
     """Each row's rate from 0 to 1, and the step to which the file seems to round them."""
     place = ledger.roles.rate[0]
     column = ledger.table.columns[place]
+    heading = ledger.table.header.names[place]
+    if scale is None and _PER_MORE_THAN_100.search(heading):
+        raise InvalidInput.at(
+            "rate",
+            f"The column {show(heading)} is headed as a rate per 1,000 or more, and a rate must be a "
+            "percentage or a fraction. Convert it, or name the count in successes. If it does hold "
+            "percentages, add rate_scale=percent.",
+        )
     # A unit with no trials has #DIV/0! for a rate.
     ledger.refuse(
         (column.kinds == Kind.TEXT) & (trials != 0), place, lambda cell: f"{cell} is not a rate. {MEND}"

@@ -206,10 +206,10 @@ class _Finder:
 
     def condition(self, text: str) -> Condition:
         name, equals, value = text.partition("=")
-        if not equals:
+        if not equals or (name.endswith(("<", ">")) and not self.header.find(name)):
+            cause = "compares sizes, which where cannot do" if {"<", ">"} & set(name) else "has no = in it"
             raise InvalidInput.at(
-                "where",
-                f"The filter {show(text)} has no = in it. Write where=Column=value or where=Column!=value.",
+                "where", f"The filter {show(text)} {cause}. Write where=Column=value or where=Column!=value."
             )
         return Condition(self.column("where", name.removesuffix("!").strip()), not name.endswith("!"), value)
 
