@@ -62,6 +62,8 @@ def read_counts(ledger: Ledger, scale: RateScale | None, hide_below: int) -> Cou
     else:
         successes = total(roles.successes) if roles.successes else trials - total(roles.failures)
 
+    shared = _skip_shared(ledger)
+    successes[shared] = trials[shared] = 0  # so that a total has them once
     _skip_withheld(ledger, np.isnan(successes) | np.isnan(trials), summed)
     _refuse_impossible(ledger, successes, trials)
     return Counts(successes, trials, slack)
@@ -77,6 +79,19 @@ def enforce_trials(ledger: Ledger, rows: IntArray, trials: FloatArray, limits: L
     limits.enforce(
         "max_trials", most, what=what, location=f"row {number}", fix="Check the count, or split the unit."
     )
+
+
+def _skip_shared(ledger: Ledger) -> BoolArray:
+    """Counts that are merged down several rows, as for a cross-listed course, are one unit's."""
+    table, places = ledger.table, ledger.roles.counts
+    if not table.source.merged.keys() & places:
+        return np.zeros(len(table), np.bool_)
+    filled = ~np.array([table.columns[place].blank for place in places])
+    own = filled & ~np.array([table.is_merged(place) for place in places])
+    shared = np.asarray(filled.any(axis=0) & ~own.any(axis=0))
+    rows = ledger.skip(shared, "Its counts are merged with those of the row above.")
+    ledger.warn("merged_counts", rows, "Left out because the counts are merged with the row above: {rows}.")
+    return shared
 
 
 def _skip_withheld(ledger: Ledger, uncounted: BoolArray, summed: set[int]) -> None:

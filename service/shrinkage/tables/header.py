@@ -166,7 +166,10 @@ class _Top:
         fills_gaps = bool(self.filled[index] - self.filled[index - 1] - {self.left})
         # Names can be numbers, as grades and years are, but only under a heading that spans several.
         lone = {column for column, pair in enumerate(pairwise(upper)) if all(pair)}
-        if fills_gaps and upper[self.left] and not lower[self.left] and not self.numeric[index] & lone:
+        changed = {column for column in self.filled[index] if lower[column] != upper[column]}
+        naming = changed - self.number_columns if self.numeric[index] else set()
+        is_unit = self.left in changed or (self.numeric[index] | naming) & lone
+        if fills_gaps and upper[self.left] and not is_unit:
             return True
         if self._is_rule(index):
             return True
@@ -182,12 +185,13 @@ class _Top:
 
     def _recurs(self, index: int) -> bool:
         """Whether a word of the row comes again in its column below, as a value does and a name does not."""
-        row = self.rows[index]
-        words = [c for c in self.filled[index] - self.numeric[index] if not is_withheld(row[c])]
+        above, row = self.rows[index - 1], self.rows[index]
+        texts = self.filled[index] - self.numeric[index]
+        words = [column for column in texts if row[column] != above[column] and not is_withheld(row[column])]
         return any(
             other[column] == row[column]
             for other, numeric in zip(self.rows[index + 1 :], self.numeric[index + 1 :], strict=True)
-            if other != row and numeric & self.number_columns
+            if other != row and (numeric & self.number_columns or not self.number_columns)
             for column in words
         )
 

@@ -28,6 +28,8 @@ class Source:
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     may_hide_percent_signs: bool = False  # a cell that shows 78% may arrive as 0.78
+    # For each column, the numbers of the rows that only repeat a cell merged down from above.
+    merged: dict[int, list[range]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

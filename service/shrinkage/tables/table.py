@@ -90,6 +90,13 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def is_merged(self, column: int) -> BoolArray:
+        """The rows whose cell in this column is the lower part of a cell above."""
+        merged = np.zeros(len(self), np.bool_)
+        for below in self.source.merged.get(column, ()):
+            merged[slice(*np.searchsorted(self.numbers, (below.start, below.stop)))] = True
+        return merged
+
     def refusal(self, rows: IntArray, column: int, explain: Callable[[str], str]) -> InvalidInput:
         """Each of these rows is at fault in this column. `explain` goes from the cell, quoted, to why."""
         cells = self.columns[column]

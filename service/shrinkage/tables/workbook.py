@@ -77,13 +77,14 @@ def _read(data: bytes, wanted: str | None, limits: Limits) -> Iterator[Source | 
         _enforce_size(height * width * _BYTES_PER_CELL, span, limits)
 
         percent = xml is None or PERCENT in xml.displays.values()
-        yield Source(sheets=names, sheet=name, may_hide_percent_signs=percent)
+        merged = _merged_down(sheet) if has_merges else {}
+        yield Source(sheets=names, sheet=name, may_hide_percent_signs=percent, merged=merged)
         rows = _rows_from_a1(sheet, width)
         if xml and xml.displays:
             rows = _with_formats(rows, xml)
         if xml and xml.uncalculated:
             rows = _with_uncalculated(rows, xml)
-        yield from _batches(_with_merges(rows, sheet) if has_merges else rows)
+        yield from _batches(_with_merges(rows, merged) if merged else rows)
     except (Refusal, MemoryError, GeneratorExit, KeyboardInterrupt):
         raise
     except PasswordError:
@@ -169,19 +170,27 @@ def _with_uncalculated(rows: _Rows, xml: SheetXml) -> _Rows:
         yield row
 
 
-def _with_merges(rows: _Rows, sheet: CalamineSheet) -> _Rows:
-    """Repeat a cell that is merged down a column, such as a term beside its sections, in each row."""
-    starting = defaultdict(list)
+def _merged_down(sheet: CalamineSheet) -> dict[int, list[range]]:
+    merged = defaultdict(list)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges:
         if bottom > top:
-            starting[top].append((left, bottom))
+            merged[left].append(range(top + 2, bottom + 2))
+    return dict(merged)
+
+
+def _with_merges(rows: _Rows, merged: dict[int, list[range]]) -> _Rows:
+    """Repeat a cell that is merged down a column, such as a term beside its sections, in each row."""
+    starting = defaultdict(list)
+    for left, ranges in merged.items():
+        for below in ranges:
+            starting[below.start - 1].append((left, below[-1]))
     spans: dict[int, tuple[int, Cell]] = {}
-    for index, row in enumerate(rows):
+    for number, row in enumerate(rows, 1):
         if spans and row.count("") < len(row):
-            spans = {column: span for column, span in spans.items() if span[0] >= index}
+            spans = {column: span for column, span in spans.items() if span[0] >= number}
             for column, (_, value) in spans.items():
                 row[column] = value
-        spans |= {left: (bottom, row[left]) for left, bottom in starting.get(index, ()) if left < len(row)}
+        spans |= {left: (bottom, row[left]) for left, bottom in starting.get(number, ()) if left < len(row)}
         yield row
 
 
