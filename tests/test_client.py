@@ -2,6 +2,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from io import BytesIO, StringIO
 
 import httpx
 import numpy as np
@@ -52,7 +53,7 @@ def test_units_a_path_and_bytes_give_the_same_typed_answer(api, tmp_path):
     found = api.estimate(SENT, **options)
     assert [(unit.id, unit.successes, unit.trials) for unit in found.units] == UNITS
     assert found.units[2].rank == 1
-    for file in (path, str(path), path.read_bytes()):
+    for file in (path, str(path), path.read_bytes(), BytesIO(path.read_bytes())):
         assert api.estimate(file, **mapping, **options) == found
     assert [column.name for column in api.columns(path).columns] == ["Section", "Passed", "Sat"]
 
@@ -115,3 +116,10 @@ def test_the_typed_keywords_are_the_forms_fields():
 def test_the_client_loads_neither_scipy_nor_fastapi():
     code = "import sys; from shrinkage import Client; print({'scipy', 'fastapi', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_file_open_as_text_is_refused_before_it_is_sent():
+    client, requests = answering()
+    with pytest.raises(TypeError, match="binary"):
+        client.estimate(StringIO(ROWS))
+    assert not requests

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import Any, Literal, Self, Unpack
+from typing import Any, BinaryIO, Literal, Self, Unpack
 
 import httpx
 from pydantic import ValidationError
@@ -16,7 +16,7 @@ from shrinkage.schema.problem import Problem, ProblemItem
 from shrinkage.schema.response import ComparisonsResponse, EstimatesResponse, FunnelResponse
 from shrinkage.schema.upload import ColumnsResponse
 
-File = str | os.PathLike[str] | bytes
+File = str | os.PathLike[str] | bytes | BinaryIO
 Data = File | Iterable[Mapping[str, Any]] | Mapping[str, Any]
 
 _TRY_AGAIN = (httpx.codes.SERVICE_UNAVAILABLE, httpx.codes.TOO_MANY_REQUESTS)
@@ -40,10 +40,10 @@ class Client:
             client.estimate([{"id": "A", "successes": 6, "trials": 10}, ...], threshold=0.6)
             client.estimate("results.xlsx", id="Section", successes="Passed", trials="Appeared")
 
-    `data` is the units, a whole request, or a file's path or bytes. A busy service is asked again when its
-    Retry-After says, up to `retries` times and for up to `timeout` seconds of waiting. A refusal raises
-    ServiceError, and a service that cannot be reached raises httpx.TransportError. Other keywords, such as
-    `verify`, go to httpx.
+    `data` is the units, a whole request, or a file: its path, its bytes, or itself opened as binary. A busy
+    service is asked again when its Retry-After says, up to `retries` times and for up to `timeout` seconds of
+    waiting. A refusal raises ServiceError, and a service that cannot be reached raises httpx.TransportError.
+    Other keywords, such as `verify`, go to httpx.
     """
 
     def __init__(
@@ -128,6 +128,10 @@ class Client:
 def _body(data: Data, options: Mapping[str, Any]) -> Body:
     if isinstance(data, str | os.PathLike):
         data = Path(data).read_bytes()
+    elif hasattr(data, "read"):  # as a web framework hands over an upload
+        data = data.read()
+        if not isinstance(data, bytes):
+            raise TypeError('The file is open as text. Open it as binary: open(path, "rb").')
     if isinstance(data, bytes):
         return upload_body(data, options)
     if isinstance(data, Mapping):  # a whole request, such as an example
