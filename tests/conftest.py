@@ -1,8 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from benchmarks.service import connect, running_service
+
+# As in the workers, and before NumPy loads. On a busy machine, more threads make some tests ten times slower.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
