@@ -185,3 +185,12 @@ def test_an_explanation_gives_the_result_the_peers_the_say_and_the_rank_range(cl
     assert "no trials" in empty["explanation"]
     hidden = post(client, {"units": units, "include": ["explanation"], "hide_below": 35})["units"]
     assert all((unit["explanation"] is None) == (unit["trials"] < 35) for unit in hidden)
+
+
+def test_an_explanation_has_the_digits_that_a_narrow_interval_needs(client):
+    body = invented(57, 12, sizes=(50_000, 90_000), centre=0)
+    for unit in post(client, body, include=["explanation"])["units"]:
+        assert (
+            f"from {round(100 * unit['lower'], 2):g}% to {round(100 * unit['upper'], 2):g}%"
+            in unit["explanation"]
+        )

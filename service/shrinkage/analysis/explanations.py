@@ -23,7 +23,8 @@ def explain(results: Results, rows: Sequence[int]) -> list[str | None]:
     successes, trials, weight, best, worst, among = numbers
     says = np.rint(100 * (1 - weight))
     counts = (column.astype(np.int64).tolist() for column in (successes, trials, says, best, worst, among))
-    rates = (_percentages(units.numbers(name)[index]) for name in _RATES)
+    width = (units.numbers("upper") - units.numbers("lower"))[index]
+    rates = (_percentages(units.numbers(name)[index], width) for name in _RATES)
     sure = f"{100 * results.options.level:.6g}%"
     peers = (
         _SAY if not results.options.groups else _SAY_IF_SCORED if results.options.model else _SAY_IF_GROUPED
@@ -69,10 +70,10 @@ def _sentence(
     )
 
 
-def _percentages(rates: FloatArray) -> list[str]:
-    """Whole percentages, with decimals near 0 and 100, where the difference matters."""
-    rarer = np.minimum(rates, 1 - rates)
-    step = np.where(rarer < 0.00995, 1, np.where(rarer < 0.0495, 10, 100))
+def _percentages(rates: FloatArray, width: FloatArray) -> list[str]:
+    """Whole percentages, with decimals near 0 and 100 or where the unit's interval is narrow."""
+    scale = np.fmin(np.minimum(rates, 1 - rates), np.where(width > 0, width, np.nan))
+    step = np.where(scale < 0.00995, 1, np.where(scale < 0.0495, 10, 100))
     hundredths = np.nan_to_num(np.rint(10_000 * rates / step) * step, nan=-1)
     texts = list(map(_percentage, hundredths.astype(np.int64).tolist()))
     for index in np.flatnonzero((rates > 1e-12) & (rates < 0.001)):
