@@ -23,7 +23,8 @@ from tests.oracles.plug_in import Maximum
 def test_plug_in_oracle_matches_r(name, method, request):
     body, answers = reference_set(name, request)
     maximum, expected = maximum_likelihood({**body, "method": method}), answers[method]
-    assert_within(maximum.spreads[0], expected.get("tau") or 2 / np.sqrt(expected["prior_trials"]), 1e-4)
+    spread = expected.get("tau") or np.sqrt(maximum.case.method.prior_trials(1) / expected["prior_trials"])
+    assert_within(maximum.spreads[0], spread, 1e-4)
     assert_within(maximum.log_likelihood, expected["log_likelihood"], 1e-5)
     assert maximum.coefficients == pytest.approx(expected["coefficients"], abs=1e-4)
     for field, values in plug_in_summary(maximum).items():
