@@ -1,7 +1,8 @@
 """Give each cohort its yardstick, by fitting it or from the stored model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from shrinkage.analysis.model_loading import load_model
 from shrinkage.analysis.rows import merge
@@ -23,29 +24,35 @@ class Fitting:
 
 @dataclass(frozen=True)
 class CohortFit:
-    """`placed` are the counted units, if there are any. There is no `fitting` with a stored model."""
+    """`placed` are the counted units, if there are any. A stored model has no `fitting`.
+
+    It has `stored` instead, which gives its yardstick for any method, and loads each once for all cohorts.
+    """
 
     cohort: Cohort
     yardstick: Yardstick
     placed: Placed | None
     fitting: Fitting | None
+    stored: Callable[[Method], Yardstick] | None = None
 
     def by_method(self, survey: Survey, method: Method) -> "CohortFit":
         """The same units under another estimator."""
         if method == survey.options.method:
             return self
-        if self.fitting is None:
-            return _scored(survey, self.cohort, load_model(survey, method))
+        if self.stored is not None:
+            return _scored(survey, self.cohort, self.stored, method)
+        assert self.fitting is not None
         return _fitted(survey, self.cohort, self.fitting.prepared, method, Stopwatch())
 
 
 def cohort_fits(survey: Survey, limits: Limits, stopwatch: Stopwatch) -> Iterator[CohortFit | Cohort]:
     """One at a time, to bound memory. A cohort that cannot be fitted comes back as it is."""
-    stored = load_model(survey, survey.options.method) if survey.options.model else None
+    stored = cache(partial(load_model, survey)) if survey.options.model else None
     for cohort in survey.cohorts:
         if stored is not None:
+            scored = _scored(survey, cohort, stored, survey.options.method)
             stopwatch.lap("read")
-            yield _scored(survey, cohort, stored)
+            yield scored
         elif survey.can_estimate(cohort):
             prepared = prepare(survey, merge(survey, cohort.counted, counted=True), limits)
             yield _fitted(survey, cohort, prepared, survey.options.method, stopwatch)
@@ -64,8 +71,9 @@ def _fitted(
     return CohortFit(cohort, *prepared.fitted(problem, found), Fitting(prepared, problem, found))
 
 
-def _scored(survey: Survey, cohort: Cohort, stored: Yardstick) -> CohortFit:
-    placed = (
-        stored.place(survey, merge(survey, cohort.counted, counted=True)) if len(cohort.counted) else None
-    )
-    return CohortFit(cohort, stored, placed, None)
+def _scored(
+    survey: Survey, cohort: Cohort, stored: Callable[[Method], Yardstick], method: Method
+) -> CohortFit:
+    yardstick, counted = stored(method), cohort.counted
+    placed = yardstick.place(survey, merge(survey, counted, counted=True)) if len(counted) else None
+    return CohortFit(cohort, yardstick, placed, None, stored)

@@ -16,6 +16,7 @@ from shrinkage.analysis.unit_results import Columns
 from shrinkage.analysis.yardstick import Placed, Yardstick
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.fitting.fit import refit_at
+from shrinkage.core.mixtures import weighted_quantiles
 from shrinkage.core.posterior import point_estimates
 from shrinkage.core.problem import Rows
 from shrinkage.limits import Limits
@@ -51,6 +52,7 @@ def _fill(request: Survey, chosen: CohortFit, columns: Columns, cautions: Cautio
     }
     variants.update(zip(_ENDS, _at_interval_ends(request, fits["logit_normal"]), strict=True))
     empty = chosen.cohort.uncounted[~request.hidden[chosen.cohort.uncounted]]
+    without_trials = merge(request, empty, counted=False) if len(empty) else None
     pooling = None
     for name, (yardstick, placed) in variants.items():
         if placed is not None:
@@ -60,9 +62,9 @@ def _fill(request: Survey, chosen: CohortFit, columns: Columns, cautions: Cautio
             if name == request.options.method:
                 pooling = _pooling(placed.rows, found.rate_variance)
                 cautions.review(chosen, found.log_likelihood, found.estimate)
-        if len(empty):
-            outside = yardstick.place(request, merge(request, empty, counted=False))
-            columns[name][empty] = outside.expected_rate()[outside.merged.row_of]
+        if without_trials is not None:
+            expected = yardstick.place(request, without_trials).expected_rate()
+            columns[name][empty] = expected[without_trials.row_of]
     return pooling
 
 
@@ -72,9 +74,9 @@ def _at_interval_ends(request: Survey, exact: CohortFit) -> list[tuple[Yardstick
         prepared, problem, fit = exact.fitting.prepared, exact.fitting.problem, exact.fitting.fit
         return [prepared.fitted(problem, refit_at(problem, fit, tau)) for tau in fit.intervals()[:, 0]]
     population, outside = exact.yardstick.population, (1 - request.options.level) / 2
-    middles = population.weights.cumsum() - population.weights / 2
+    tails = np.array([outside, 1 - outside])
     ends: list[tuple[Yardstick, Placed | None]] = []
-    for variance in np.interp([outside, 1 - outside], middles, population.variances[:, 0]):
+    for variance in weighted_quantiles(population.variances[:, 0], population.weights, tails):
         variances = population.variances.copy()
         variances[:, 0] = variance
         yardstick = replace(exact.yardstick, population=replace(population, variances=variances))

@@ -1,4 +1,4 @@
-"""Stand a few nodes in for many."""
+"""Sum up many weighted nodes: by their quantiles, or by a few nodes that stand in for them."""
 
 import numpy as np
 
@@ -8,6 +8,11 @@ from shrinkage.core.population import Level, Population
 # Finer towards the widest spreads, which decide the tails.
 _EDGES = np.array([0.0, 0.08, 0.3, 0.6, 0.82, 0.94, 0.988, 1.0])
 STRATA = len(_EDGES) - 1
+
+
+def weighted_quantiles(values: FloatArray, weights: FloatArray, probabilities: FloatArray) -> FloatArray:
+    order = values.argsort()
+    return np.interp(probabilities, weights[order].cumsum() - 0.5 * weights[order], values[order])
 
 
 def strata(weights: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.blocks import BLOCK, in_blocks, joined, part, slices
-from shrinkage.core.estimators.base import Estimator, Given, Moments, mix
+from shrinkage.core.estimators.base import Estimator, Given, mix
 from shrinkage.core.logistic import expit
 from shrinkage.core.marginals import Marginals, tabulate
 
@@ -68,7 +68,7 @@ def point_estimates(
 ) -> PointEstimates:
     def of(some: Given) -> PointEstimates:
         moments, _ = estimator.posterior(some)
-        shares = _updated(weights[:, None], moments) if new else weights[:, None]
+        shares = _updated(weights[:, None], moments.log_likelihood) if new else weights[:, None]
         variance = mix(shares, moments.rate_variance + (moments.rate - mix(shares, moments.rate)) ** 2)
         return PointEstimates(estimator.estimate(shares, moments), variance, moments.log_likelihood)
 
@@ -77,13 +77,11 @@ def point_estimates(
 
 def without_own_counts(weights: FloatArray, log_likelihood: FloatArray) -> FloatArray:
     """The nodes' weights as the other units alone would set them: shape (n_nodes, n_units)."""
-    others: FloatArray = weights[:, None] * np.exp(log_likelihood.min(axis=0) - log_likelihood)
-    others /= others.sum(axis=0)
-    return others
+    return _updated(weights[:, None], -log_likelihood)
 
 
-def _updated(weights: FloatArray, moments: Moments) -> FloatArray:
-    updated: FloatArray = weights * np.exp(moments.log_likelihood - moments.log_likelihood.max(axis=0))
+def _updated(weights: FloatArray, log_likelihood: FloatArray) -> FloatArray:
+    updated: FloatArray = weights * np.exp(log_likelihood - log_likelihood.max(axis=0))
     updated /= updated.sum(axis=0)
     return updated
 
@@ -93,7 +91,7 @@ def _summarise(
 ) -> Posterior:
     moments, density = estimator.posterior(given)
     if new:
-        weights = _updated(weights, moments)
+        weights = _updated(weights, moments.log_likelihood)
     tables = tabulate(density, weights, by_node=wanted.by_node and len(weights) > 1)
     marginals = Marginals(tables.points, tables.scores[0])
     lower, upper = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))

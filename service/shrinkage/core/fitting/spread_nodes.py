@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaincinv, ndtr
+from scipy.special import gammaincinv, ndtr, softmax
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.fitting.propagation import Sweep, settle_nodes
@@ -23,6 +23,7 @@ from shrinkage.core.fitting.spread_search import (
     variance_gradient,
 )
 from shrinkage.core.lattice import normal_points
+from shrinkage.core.mixtures import weighted_quantiles
 
 _GRID = np.arange(-6.0, 7.0)
 _FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 241)
@@ -71,17 +72,6 @@ def _evaluate(peak: Peak, log_spreads: FloatArray) -> tuple[Sweep, FloatArray]:
     return settle_nodes(peak.sweep.moved_to(variances), log_spread_prior(log_spreads))
 
 
-def _normalised(log_weights: FloatArray) -> FloatArray:
-    weights: FloatArray = np.exp(log_weights - log_weights.max())
-    weights /= weights.sum()
-    return weights
-
-
-def _weighted_quantiles(values: FloatArray, weights: FloatArray, probabilities: FloatArray) -> FloatArray:
-    order = values.argsort()
-    return np.interp(probabilities, weights[order].cumsum() - 0.5 * weights[order], values[order])
-
-
 def _stretch(grid: FloatArray) -> FloatArray:
     stretched: FloatArray = 0.75 * grid + 0.5 * (1 - np.exp(-grid / 2))
     return stretched
@@ -102,17 +92,17 @@ def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray)
         log_spreads = centre + error * _stretch(_GRID)
         settled, log_posterior = _evaluate(peak, log_spreads[:, None])
         log_weights = log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
-        weights = _normalised(log_weights)
+        weights = softmax(log_weights)
         spills = weights[0] > 5e-3 or weights[-1] > 1e-3
         if attempt == 5 or (not spills and weights.max() < 0.55):
             break
         centre = float(weights @ log_spreads)
         found = float(weights @ (log_spreads - centre) ** 2) ** 0.5
         error = max(found, error * (1.3 if spills else 0.4))
-    # Smooth in its square root, unlike the log weights, which fall off a cliff on the right.
+    # Smooth on this scale, unlike the log weights, which fall off a cliff on the right.
     depth = np.log1p(0.2 * (log_weights.max() - log_weights))
-    fine = _normalised(-5 * np.expm1(_refinement() @ depth))
-    quantiles = _weighted_quantiles(centre + error * _stretch(_FINE_GRID), fine, probabilities)
+    fine = softmax(-5 * np.expm1(_refinement() @ depth))
+    quantiles = weighted_quantiles(centre + error * _stretch(_FINE_GRID), fine, probabilities)
     return Nodes(settled, weights, np.exp(quantiles)[:, None])
 
 
@@ -151,13 +141,13 @@ def _on_lattice(
     log_spreads = centre + 1.2 * standard @ axes
     for attempt in range(3):
         settled, log_posterior = _evaluate(peak, log_spreads)
-        weights = _normalised(log_posterior - log_proposal.sum(axis=1))
+        weights = softmax(log_posterior - log_proposal.sum(axis=1))
         if attempt == 2 or weights @ weights < 2.5 / _LATTICE:
             break
         centre = weights @ log_spreads
         covariance = ((log_spreads - centre).T * weights) @ (log_spreads - centre) + 0.1 * axes.T @ axes
         log_spreads = centre + (standard - standard.mean(axis=0)) @ np.linalg.cholesky(covariance).T
-    quantiles = [_weighted_quantiles(values, weights, probabilities) for values in log_spreads.T]
+    quantiles = [weighted_quantiles(values, weights, probabilities) for values in log_spreads.T]
     return Nodes(settled, weights, np.exp(quantiles).T)
 
 

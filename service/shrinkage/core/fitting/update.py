@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import softmax
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Estimator
@@ -43,5 +44,4 @@ def updated(
     )
     nothing = Sites(*np.zeros((2, *offset.shape)))
     settled, log_posterior = settle_nodes(Tree(problem, stored.variances, nothing), np.log(stored.weights))
-    weights = np.exp(log_posterior - log_posterior.max())
-    return settled.tree, replace(settled.tree.population, weights=weights / weights.sum())
+    return settled.tree, replace(settled.tree.population, weights=softmax(log_posterior))
