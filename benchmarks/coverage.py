@@ -71,7 +71,8 @@ PARTS = {
     ),
     # About 95% or more of these rates lie between 0.2 and 0.8.
     "fay_herriot": Part(
-        grid((5, 30, 640), ((50, 50), _MANY), (0.2, 0.5), ("none", "real", "useless"), centre=0),
+        grid((5, 30, 640), ((50, 50), _MANY), (0.2, 0.5), ("none", "real", "useless"), centre=0)
+        + grid((10, 30, 45, 80, 150, 640, 3000), ((50, 50),), (0.2,), ("none", "useless"), centre=1),
         0.99,
         {"method": "fay_herriot"},
     ),

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from benchmarks.coverage import GROUPS, MIXED, describe
 from benchmarks.studies import Cohorts, percent, print_head, print_row, ratio
@@ -28,6 +29,9 @@ SETTINGS = [
     (Scenario(640, (50, 200), 0.5, centre=0.6), 100, {"method": "fay_herriot"}),
     (Scenario(640, (5, 20), 0.8), 100, {"method": "fay_herriot"}),
 ]
+# Each number of units, and of cohorts, for the mixtures of populations.
+SIZES = {5: 2_000, 10: 2_000, 30: 1_000, 150: 200, 640: 100}
+EITHER_SIDE, ALL_ABOVE = (0.5, 0.95), (THRESHOLD, 0.9)
 
 
 class Calibration(NamedTuple):
@@ -60,6 +64,13 @@ def from_the_priors(units, trials, count):
     return [replace(base, tau=random.gamma(2), centre=random.normal(0, 3)) for _ in range(count)]
 
 
+def over_populations(base, count, rates):
+    """Populations with tau log-uniform from 0.2 to 3, and the centre's rate uniform between `rates`."""
+    random = np.random.default_rng(base.units)
+    taus, centres = np.exp(random.uniform(*np.log([0.2, 3]), count)), logit(random.uniform(*rates, count))
+    return [replace(base, tau=tau, centre=centre) for tau, centre in zip(taus, centres, strict=True)]
+
+
 def report():
     def row(name, options, found):
         named = ", ".join(f"`{value}`" for value in options.values())
@@ -79,6 +90,11 @@ def report():
         "% expected to be wrong",
         "% wrong",
     )
+    for rates, covariates in ((EITHER_SIDE, "none"), (EITHER_SIDE, "real"), (ALL_ABOVE, "none")):
+        for units, count in SIZES.items():
+            mixture = over_populations(Scenario(units, MIXED, 1, covariates=covariates), count, rates)
+            name = f"{units} units, centres {rates[0]:.0%} to {rates[1]:.0%}, covariates {covariates}"
+            row(name, {}, calibration(mixture, units))
     for seed, (scenario, count, options) in enumerate(SETTINGS):
         row(describe(scenario), options, calibration([scenario] * count, seed, **options))
     row(

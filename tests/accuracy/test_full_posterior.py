@@ -6,6 +6,15 @@ from shrinkage.analysis.examples import example_request
 from tests.accuracy.support import METHODS, assert_ranks_agree, assert_within, field, invented, post
 from tests.oracles import full_posterior
 
+
+def with_useless_covariates(body):
+    units = [
+        {**unit, "covariates": {"room": place * 7 % 11, "floor": "abc"[place % 3]}}
+        for place, unit in enumerate(body["units"])
+    ]
+    return {**body, "units": units}
+
+
 CASES = {
     "5 small units": invented(1, 5, sizes=(5, 15)),
     "5 units, covariates": invented(2, 5, sizes=(10, 60), covariates=True),
@@ -14,6 +23,8 @@ CASES = {
     "15 units, wide spread": invented(4, 15, sizes=(5, 50), tau=2.5),
     "30 units, little spread": invented(5, 30, sizes=(10, 100), tau=0.2),
     "30 units, covariates": invented(6, 30, covariates=True),
+    "10 tiny units, useless covariates": with_useless_covariates(invented(10, 10, sizes=(5, 6), tau=0.2)),
+    "30 small units, useless covariates": with_useless_covariates(invented(11, 30, sizes=(5, 20), tau=0.2)),
 }
 NESTED = {
     "4 subjects of 2 courses": invented(7, 24, sizes=(10, 80), groups=(4, 2)),
@@ -21,8 +32,8 @@ NESTED = {
 }
 
 
-def oracle(body):
-    posterior = full_posterior(body)
+def oracle(body, **effort):
+    posterior = full_posterior(body, **effort)
     assert posterior.effective_draws > 8_000, "the oracle is too noisy to judge by"
     return posterior
 
@@ -47,8 +58,8 @@ def test_full_matches_brute_force(client, name, method):
 
 def test_ranks_of_many_units_with_little_spread_match_joint_draws(client):
     """What such units share through their coefficients decides much of their order."""
-    body = {**invented(9, 200, sizes=(10, 40), tau=0.05, covariates=True), "method": "fay_herriot"}
-    answer, ranks = post(client, body), oracle(body).ranks()
+    body = invented(9, 200, sizes=(10, 40), tau=0.05, covariates=True)
+    answer, ranks = post(client, body), oracle(body, points=256, per_point=24).ranks()
     assert_ranks_agree(answer, ranks, 0.02)
     assert_within(field(answer, "prob_bottom"), ranks.prob_bottom(), 0.025)
 

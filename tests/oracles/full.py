@@ -1,11 +1,11 @@
 """The full posterior of a small case, by importance sampling with each unit's own effect integrated out.
 
-The priors, on the log-odds scale: Gamma(2, 1) on each spread, N(0, 3^2) on the intercept, and N(0, 1) on each
-standardised number and on every level of a category.
+The priors, on the log-odds scale: Gamma(2, 1) on each spread, N(0, 3^2) on the intercept, and N(0, s^2) on
+each standardised number and on every level of a category, where the one scale s is 1 or 0.15 with equal odds.
 
-Spreads are proposed from a t distribution that two pilot runs tune. At each, the coefficients and group
-effects are proposed from a t distribution round their mode. The weights correct both, so the proposals affect
-only the noise, which `effective_draws` measures.
+Spreads are proposed from a t distribution that two pilot runs tune, and each is taken at both scales. The
+coefficients and group effects are then proposed from a t distribution round their mode. The weights correct
+both, so the proposals affect only the noise, which `effective_draws` measures.
 """
 
 import numpy as np
@@ -18,19 +18,22 @@ from tests.oracles.posterior import Posterior
 _SPREAD_RANGE = np.log([1e-3, 25])  # the prior has 5e-7 of its mass outside
 _SPREAD_FREEDOM, _EFFECT_FREEDOM = 5, 12
 _NODES = 32
+_EFFECT_SCALES = (1.0, 0.15)
 
 
 def full_posterior(body, *, draws=100_000, points=1024, per_point=48, seed=0):
     """Resample `draws` joint draws from `points` sets of spreads (a power of 2) times `per_point` effects."""
     case, random = Case(body), np.random.default_rng(seed)
     centre, covariance = np.full(1 + len(case.groups), -0.3), np.eye(1 + len(case.groups))
+    scales = _EFFECT_SCALES if len(case.design(every_level=True)[0]) > 1 else _EFFECT_SCALES[:1]
     for count, each in ((256, 2), (256, 4), (points, per_point)):
         log_spreads, log_proposal = _propose_spreads(centre, covariance, count, random)
         blocks = np.array_split(np.exp(log_spreads), max(1, count * each * len(case.units) // 40_000))
-        predictors, log_weights = map(
-            np.concatenate,
-            zip(*(_propose_effects(case, block, each, random) for block in blocks), strict=True),
+        proposed = (
+            _propose_effects(case, block, scale, each, random) for scale in scales for block in blocks
         )
+        predictors, log_weights = map(np.concatenate, zip(*proposed, strict=True))
+        log_spreads, log_proposal = np.tile(log_spreads, (len(scales), 1)), np.tile(log_proposal, len(scales))
         log_prior = (2 * log_spreads - np.exp(log_spreads)).sum(axis=1)  # with the Jacobian of the logarithm
         weights = softmax(log_weights + (log_prior - log_proposal)[:, None])
         centre = weights.sum(axis=1) @ log_spreads
@@ -50,19 +53,19 @@ def _propose_spreads(centre, covariance, count, random):
     return log_spreads[inside], stats.t.logpdf(standard[inside], _SPREAD_FREEDOM).sum(axis=1)
 
 
-def _loadings(case, spreads):
+def _loadings(case, spreads, scale):
     """Predictors are this (points, units, effects) times effects that are standard normal a priori."""
     columns, _ = case.design(every_level=True)
-    columns["intercept"] = 3 * columns["intercept"]
+    columns = {name: (3 if name == "intercept" else scale) * column for name, column in columns.items()}
     parts = [np.ones((len(spreads), 1, 1)) * np.column_stack(list(columns.values()))]
     for depth, codes in enumerate(case.group_codes, start=1):
         parts.append(spreads[:, depth, None, None] * np.eye(codes.max() + 1)[codes])
     return np.concatenate(parts, axis=2)
 
 
-def _propose_effects(case, spreads, each, random):
+def _propose_effects(case, spreads, scale, each, random):
     """Predictors (points, each, units), and the log of prior * likelihood / proposal (points, each)."""
-    loadings, tau = _loadings(case, spreads), spreads[:, :1]
+    loadings, tau = _loadings(case, spreads, scale), spreads[:, :1]
     mode, precision = _mode(case, loadings, tau)
     root, size = np.linalg.cholesky(precision), mode.shape[1]
     half = random.standard_normal((len(spreads), each // 2, size))

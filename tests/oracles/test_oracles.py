@@ -86,10 +86,11 @@ def group_effects(case, spreads, random):
 def test_full_oracle_matches_weighted_draws_from_the_prior(method):
     case, random, draws = Case(tiny_case(method)), np.random.default_rng(0), 1_500_000
     spreads = random.gamma(2, size=(draws, 3))
+    scale = random.choice([1, 0.15], (draws, 1))
     predictors = (
         random.normal(0, 3, (draws, 1))
-        + random.normal(size=(draws, 1)) * stats.zscore(case.column("entry"))
-        + random.normal(size=(draws, 2))[:, case.codes(["mode"])]
+        + scale * random.normal(size=(draws, 1)) * stats.zscore(case.column("entry"))
+        + scale * random.normal(size=(draws, 2))[:, case.codes(["mode"])]
         + group_effects(case, spreads, random)
     )
     log_odds, weights = weighted_prior_draws(case, spreads, predictors, random)

@@ -1,13 +1,14 @@
-"""Two settings of benchmarks/flags.py."""
+"""A few settings of benchmarks/flags.py."""
 
 import pytest
 
 from benchmarks.coverage import MIXED
-from benchmarks.flags import calibration, from_the_priors
+from benchmarks.flags import EITHER_SIDE, calibration, from_the_priors, over_populations
 from shrinkage.core.simulation import Scenario
 
 SCENARIOS = {
     "few units": from_the_priors(10, (10, 10), 250),
+    "few units, any tau": over_populations(Scenario(10, MIXED, 1, covariates="real"), 300, EITHER_SIDE),
     "many units": [Scenario(640, MIXED, 0.5, covariates="real")] * 30,
 }
 

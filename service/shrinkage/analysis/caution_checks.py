@@ -9,6 +9,7 @@ from shrinkage.analysis.covariates import Category
 from shrinkage.analysis.survey import Survey
 from shrinkage.analysis.yardstick import Placed
 from shrinkage.core import diagnosis
+from shrinkage.core.approximation import approximation_gap
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.posterior import point_estimates
 from shrinkage.schema.model import coefficient_name
@@ -86,7 +87,7 @@ def _in_design(survey: Survey, fitting: Fitting) -> Findings:
 def _gap(survey: Survey, each: CohortFit, placed: Placed, estimate: FloatArray) -> float:
     """Between Fay-Herriot and the exact method, which is fitted only if small counts leave it in doubt."""
     given = each.fitting.fit.given(each.fitting.problem) if each.fitting else placed.given
-    gap = diagnosis.approximation_gap(given, placed.population.weights, estimate)
+    gap = approximation_gap(given, placed.population.weights, estimate)
     negligible = 0.0 if placed.tied else 0.1 * _MATERIAL_GAP  # with no spread, counts move nothing at all
     if negligible < gap <= _MATERIAL_GAP and (exact := each.by_method(survey, "logit_normal").placed):
         found = point_estimates(exact.estimator, exact.given, exact.population.weights, new=not exact.fitted)

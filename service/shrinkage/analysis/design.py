@@ -7,13 +7,12 @@ import numpy as np
 
 from shrinkage.analysis.covariates import Category, Covariate
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
+from shrinkage.core.fitting.effect_scales import INTERCEPT_SD
 from shrinkage.core.gram import gram_matrix, independent_columns
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
 from shrinkage.schema.model import INTERCEPT, coefficient_name
 from shrinkage.schema.validation import show
-
-_INTERCEPT_PRIOR_SD = 3.0  # every other coefficient's is 1
 
 
 class Term(NamedTuple):
@@ -84,7 +83,7 @@ def fitted_design(
     columns = design.columns(covariates, units)
     # Every level of a category has the same prior, so that it does not matter which is the reference.
     factors = np.eye(len(columns), len(columns) + len(design.levels))
-    factors[0, 0] = _INTERCEPT_PRIOR_SD
+    factors[0, 0] = INTERCEPT_SD
     if not design.terms and not design.levels:
         return design, columns, factors**-2
     for reference, name in enumerate(design.levels, start=len(columns)):

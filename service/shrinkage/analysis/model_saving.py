@@ -10,6 +10,7 @@ from shrinkage.analysis.survey import Survey
 from shrinkage.analysis.yardstick import Yardstick
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.beta_binomial import BetaBinomial
+from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.mixtures import as_one_normal, few_spreads
 from shrinkage.core.population import Population
 from shrinkage.schema.model import VERSION, GroupLevel, ModelUncertainty, SpreadNode, StoredModel
@@ -67,4 +68,5 @@ def _uncertainty(yardstick: Yardstick, normal: Population, root: FloatArray) -> 
         root=(root / scales).tolist(),
         group_slopes=[(level.slopes[0] * scales[:, None]).tolist() for level in normal.levels],
         spreads=nodes,
+        approximation_variance=estimator.approximation_variance if isinstance(estimator, FayHerriot) else 0.0,
     )

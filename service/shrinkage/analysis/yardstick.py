@@ -116,10 +116,12 @@ def prepare(survey: Survey, merged: Merged, limits: Limits) -> Prepared:
     return Prepared(merged, design, nesting, problem)
 
 
-def estimator_for(method: Method, beta_binomial: BetaBinomial) -> Estimator:
+def estimator_for(
+    method: Method, beta_binomial: BetaBinomial, approximation_variance: float = 0.0
+) -> Estimator:
     if method == "beta_binomial":
         return beta_binomial
-    return LogitNormal() if method == "logit_normal" else FayHerriot()
+    return LogitNormal() if method == "logit_normal" else FayHerriot(approximation_variance)
 
 
 def _placed(

@@ -8,10 +8,10 @@ from scipy.special import ndtr, xlogy
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.estimators.base import Estimator, Given
 from shrinkage.core.estimators.fay_herriot import FayHerriot
-from shrinkage.core.estimators.logit_normal import LogitNormal
 from shrinkage.core.fitting.fit import Fit, fit
+from shrinkage.core.fitting.tree import Sites, Tree
 from shrinkage.core.logistic import binomial_mode, empirical_logit
-from shrinkage.core.posterior import point_estimates, without_own_counts
+from shrinkage.core.posterior import without_own_counts
 from shrinkage.core.problem import Problem
 
 _FALSE_ALARMS = 0.02  # the chance that a cohort with no outlier is said to have one
@@ -49,6 +49,10 @@ def shows_no_spread(problem: Problem, fitted: Fit) -> bool:
         mean, variance = (weights @ each for each in fitted.cavity)
     else:
         mean, variance = fitted.population.coefficients[narrowest] @ rows.columns, np.zeros(1)
+        if len(rows.columns) > 1:  # a step of Newton's method frees the effects from their prior
+            _, pull, precision, *_ = problem.evidence(mean[None], variance, variance)
+            sites = Sites(precision, pull + precision * mean)
+            mean = Tree(replace(problem, plug_in=True), variance[None], sites).mean[0]
     return bool(problem.evidence(mean, variance, np.zeros(1)).slope @ rows.copies <= 0)
 
 
@@ -96,14 +100,3 @@ def _squared_residuals(given: Given) -> FloatArray:
     variance = 1 / precision + given.variance + given.effect_variance
     squares: FloatArray = (observed - given.mean) ** 2 / variance
     return squares
-
-
-def approximation_gap(given: Given, weights: FloatArray, estimate: FloatArray) -> float:
-    """The most that exact counts would move a Fay-Herriot estimate, in the same population."""
-    small = np.flatnonzero(np.minimum(given.successes, given.trials - given.successes) < 25)
-    if not len(small):
-        return 0.0
-    mean, variance = (weights[None] @ each[:, small] for each in given[2:4])
-    effect_variance = np.maximum(weights[None] @ given.effect_variance, 1e-8)
-    exact = Given(given.successes[small], given.trials[small], mean, variance, effect_variance)
-    return float(np.abs(point_estimates(LogitNormal(), exact, np.ones(1)).estimate - estimate[small]).max())

@@ -28,11 +28,12 @@ def strata(weights: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 def few_spreads(population: Population) -> tuple[FloatArray, FloatArray]:
     """Weights and variances, in order of the units' own spread."""
-    order = population.variances[:, 0].argsort()
-    if len(order) <= 2 * STRATA:
-        return population.weights[order], population.variances[order]
-    weights, shares = strata(population.weights[order])
-    return weights, shares @ population.variances[order]
+    variances, which = np.unique(population.variances, axis=0, return_inverse=True)
+    weights = np.bincount(which, population.weights).clip(max=1.0)
+    if len(weights) <= 2 * STRATA:
+        return weights, variances
+    weights, shares = strata(weights)
+    return weights, shares @ variances
 
 
 def as_one_normal(population: Population) -> Population:

@@ -52,8 +52,8 @@ class Rows:
 class Problem:
     """`parents[level][group]` is the group one level out, or 0 at the outermost level.
 
-    Coefficients have a normal prior with mean 0 and `prior_precision`. With `plug_in` they are maximised
-    instead of integrated over, unless they are `held` at given values.
+    Coefficients have a normal prior with mean 0 and `prior_precision`, which may differ by node. With
+    `plug_in` they are maximised instead of integrated over, unless they are `held` at given values.
 
     Where the prior is an earlier fit, each predictor has an `offset`, and `links` gives each level's groups
     their own variances and the shares of their parents' effects that they carry.
@@ -75,7 +75,7 @@ class Problem:
     @cached_property
     def jitter(self) -> FloatArray:
         """The share of a Gram matrix to add to it, against rounding where groups take up a whole column."""
-        return 1e-13 * np.eye(len(self.prior_precision))
+        return 1e-13 * np.eye(len(self.rows.columns))
 
     @cached_property
     def units(self) -> int:

@@ -71,6 +71,9 @@ class ModelUncertainty(_Part):
         [], description="By level, coefficient and group: how far the effect falls as the coefficient rises."
     )
     spreads: list[SpreadNode] = Field(min_length=1, max_length=32, description="The spreads to average over.")
+    approximation_variance: float = Field(
+        0.0, ge=0, le=1, description="For `fay_herriot`: the mean squared error of its population's log-odds."
+    )
 
 
 class StoredModel(_Part):

@@ -1,5 +1,7 @@
 """The empirical logit, taken as normal with known variance about a Normal(predictor, tau**2) log-odds."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from shrinkage.core.arrays import FloatArray
@@ -7,7 +9,15 @@ from shrinkage.core.estimators.base import Density, Evidence, Given, Moments, mi
 from shrinkage.core.logistic import empirical_logit, expit
 
 
+@dataclass(frozen=True)
 class FayHerriot:
+    """`approximation_variance` is the mean squared error of the population that the approximation finds.
+
+    It widens each posterior, as far as the unit leans on the population, and moves no estimate or weight.
+    """
+
+    approximation_variance: float = 0.0
+
     max_spread = 100.0
     saturates = False
 
@@ -35,15 +45,18 @@ class FayHerriot:
         precision = sampling_precision + 1 / (given.effect_variance + given.variance)
         log_odds = given.mean + (observed - given.mean) * sampling_precision / precision
         rate = expit(log_odds)
+        error = (1 - sampling_precision / precision) ** 2 * self.approximation_variance
+        widened = precision / (1 + precision * error)
         moments = normal_effect_moments(
             given,
             np.where(given.trials > 0, self.evidence(given).log_likelihood, 0.0),
             log_odds=log_odds,
             log_odds_variance=1 / precision,
             rate=rate,
-            rate_variance=(rate * (1 - rate)) ** 2 / precision,
+            rate_variance=(rate * (1 - rate)) ** 2 / widened,
         )
-        return moments, Density(np.ones(1), np.zeros(1), np.zeros(1), log_odds, precision, log_odds[None])
+        density = Density(np.ones(1), np.zeros(1), np.zeros(1), log_odds, widened, log_odds[None])
+        return moments._replace(residual_variance=moments.residual_variance + error), density
 
     def estimate(self, weights: FloatArray, moments: Moments) -> FloatArray:
         return expit(mix(weights, moments.log_odds))

@@ -8,10 +8,11 @@ from scipy.special import ndtri
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
+from shrinkage.core.fitting.effect_scales import scales_that_matter, settle_at_scales
 from shrinkage.core.fitting.nested_likelihood import nested_log_likelihood
 from shrinkage.core.fitting.newton import maximise
 from shrinkage.core.fitting.profile import profile_interval
-from shrinkage.core.fitting.propagation import restarted, settle
+from shrinkage.core.fitting.propagation import settle
 from shrinkage.core.fitting.spread_nodes import integrate
 from shrinkage.core.fitting.spread_search import search
 from shrinkage.core.fitting.start import first_tree, normal_tree
@@ -54,8 +55,13 @@ def fit(problem: Problem, level: float) -> Fit:
 def refit_at(problem: Problem, fitted: Fit, tau: float) -> Fit:
     """The population and cavities with the spread between units held at `tau`."""
     spreads = np.array([tau, *fitted.spreads[1:]])
-    tree = settle(normal_tree(problem, spreads[None] ** 2), 0.005).tree
-    return replace(fitted, population=tree.population, cavity=tree.cavity, spreads=spreads)
+    settled = settle(normal_tree(problem, spreads[None] ** 2), 0.005)
+    tree, weights = settled.tree, np.ones(1)
+    if not problem.plug_in:
+        mixture = settle_at_scales(settled, scales_that_matter(tree), tree.variances, np.zeros(1))
+        tree, weights = mixture.sweep.tree, mixture.shares[:, 0]
+    population = replace(tree.population, weights=weights)
+    return replace(fitted, population=population, cavity=tree.cavity, spreads=spreads)
 
 
 def _flat_maximum(problem: Problem, level: float) -> Fit:
@@ -125,7 +131,7 @@ def _in_full(problem: Problem, level: float) -> Fit:
         variances = quantiles[1:2] ** 2
         if problem.parents:
             held = replace(problem, plug_in=True, held=coefficients)
-            return nested_log_likelihood(settle(restarted(held, variances, peak.sweep), 0.02))
+            return nested_log_likelihood(settle(peak.sweep.moved_to(variances, held), 0.02))
         evidence = problem.evidence(coefficients @ problem.rows.columns, np.zeros(1), variances[0])
         return float(evidence.log_likelihood @ problem.rows.copies) + problem.log_constant()
 

@@ -43,8 +43,8 @@ class Sweep(NamedTuple):
         value = (self.evidence.log_likelihood - site_integral) @ self.tree.problem.rows.copies
         return value + self.tree.log_integral()
 
-    def moved_to(self, variances: FloatArray) -> Tree:
-        """The tree at other spreads, with a first guess at its sites."""
+    def moved_to(self, variances: FloatArray, problem: Problem | None = None) -> Tree:
+        """The tree at other spreads, with a first guess at its sites. It may be of a kindred `problem`."""
         (precision, pull), before, after = self.tree.sites, self.tree.variances[:, :1], variances[:, :1]
         growth = after - before
         scale = 1 / np.maximum(1 + precision * growth, np.minimum(1, (after + 1e-12) / (before + 1e-12)))
@@ -55,7 +55,7 @@ class Sweep(NamedTuple):
         # A normal likelihood only widens. A skewed one also shifts, by no more than its own width.
         reach = np.sqrt(moved)
         shift = np.minimum(np.maximum((cross + precision * slope) * growth * scale, -reach), reach)
-        return Tree(self.tree.problem, variances, Sites(moved, pull * scale + shift))
+        return Tree(problem or self.tree.problem, variances, Sites(moved, pull * scale + shift))
 
 
 def sweep(tree: Tree, previous: Sweep | None = None) -> Sweep:
@@ -117,8 +117,3 @@ def settle_nodes(tree: Tree, log_prior: FloatArray) -> tuple[Sweep, FloatArray]:
         if not unsettled.any() or latest.number >= _MOST_SETTLING:
             return latest, np.where(wild & unsettled, np.minimum(log_posterior, best - 15), log_posterior)
         latest = sweep(latest.tree, latest)
-
-
-def restarted(problem: Problem, variances: FloatArray, like: Sweep) -> Tree:
-    """A tree for a kindred problem, from the sites of this one."""
-    return Tree(problem, variances, like.moved_to(variances).sites)

@@ -14,7 +14,8 @@ import numpy as np
 from scipy.special import gammaincinv, ndtr, softmax
 
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.fitting.propagation import Sweep, settle_nodes
+from shrinkage.core.fitting.effect_scales import Scales, Settled, scales_that_matter, settle_at_scales
+from shrinkage.core.fitting.propagation import Sweep
 from shrinkage.core.fitting.spread_search import (
     Peak,
     log_spread_gradient,
@@ -38,6 +39,11 @@ class Nodes(NamedTuple):
     weights: FloatArray
     quantiles: FloatArray
 
+    @classmethod
+    def of(cls, settled: Settled, weights: FloatArray, quantiles: FloatArray) -> "Nodes":
+        """The weight of each set of spreads is shared among the scales of the covariates' effects."""
+        return cls(settled.sweep, (settled.shares * weights).ravel(), quantiles)
+
 
 class _Shape(NamedTuple):
     """The log spreads' peak, one standard deviation along each axis, and skews as `_log_gamma` takes them."""
@@ -52,24 +58,25 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
     free, rows = problem.free, len(problem.rows)
     covariance = np.linalg.inv(log_spread_information(*peak[1:4])[free][:, free])
     centre, errors = 0.5 * np.log(peak.variances[free]), np.sqrt(covariance.diagonal())
+    scales = scales_that_matter(peak.sweep.tree)
     if len(free) == 1 and (problem.units <= 200 or (errors[0] > 0.1 and rows <= 20_000)):
-        return _on_grid(peak, centre[0], errors[0], probabilities)
+        return _on_grid(peak, scales, centre[0], errors[0], probabilities)
 
     # This square root keeps each axis close to one spread, whose skew it can then take.
     values, vectors = np.linalg.eigh(covariance / errors / errors[:, None])
     axes = (vectors * np.sqrt(values)) @ vectors.T * errors
-    nodes, shape = _on_axes(peak, centre, axes, probabilities)
+    nodes, shape = _on_axes(peak, scales, centre, axes, probabilities)
     if len(free) > 1 and rows <= 150 and errors.max() > 0.1:
-        return _on_lattice(peak, *shape, probabilities)
+        return _on_lattice(peak, scales, shape, probabilities)
     return nodes
 
 
-def _evaluate(peak: Peak, log_spreads: FloatArray) -> tuple[Sweep, FloatArray]:
+def _evaluate(peak: Peak, scales: Scales, log_spreads: FloatArray) -> Settled:
     """The settled sites, and the log posterior, at each row of `log_spreads`."""
     variances = np.zeros((len(log_spreads), len(peak.variances)))
     widest = max(_WIDEST, 0.5 * np.log(peak.variances.max()) + 0.5)
     variances[:, peak.sweep.tree.problem.free] = np.exp(2 * log_spreads.clip(_NARROWEST, widest))
-    return settle_nodes(peak.sweep.moved_to(variances), log_spread_prior(log_spreads))
+    return settle_at_scales(peak.sweep, scales, variances, log_spread_prior(log_spreads))
 
 
 def _stretch(grid: FloatArray) -> FloatArray:
@@ -87,11 +94,11 @@ def _refinement() -> FloatArray:
     return matrix
 
 
-def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray) -> Nodes:
+def _on_grid(peak: Peak, scales: Scales, centre: float, error: float, probabilities: FloatArray) -> Nodes:
     for attempt in range(6):
         log_spreads = centre + error * _stretch(_GRID)
-        settled, log_posterior = _evaluate(peak, log_spreads[:, None])
-        log_weights = log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
+        settled = _evaluate(peak, scales, log_spreads[:, None])
+        log_weights = settled.log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
         weights = softmax(log_weights)
         spills = weights[0] > 5e-3 or weights[-1] > 1e-3
         if attempt == 5 or (not spills and weights.max() < 0.55):
@@ -103,17 +110,18 @@ def _on_grid(peak: Peak, centre: float, error: float, probabilities: FloatArray)
     depth = np.log1p(0.2 * (log_weights.max() - log_weights))
     fine = softmax(-5 * np.expm1(_refinement() @ depth))
     quantiles = weighted_quantiles(centre + error * _stretch(_FINE_GRID), fine, probabilities)
-    return Nodes(settled, weights, np.exp(quantiles)[:, None])
+    return Nodes.of(settled, weights, np.exp(quantiles)[:, None])
 
 
 def _on_axes(
-    peak: Peak, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
+    peak: Peak, scales: Scales, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
 ) -> tuple[Nodes, _Shape]:
     """Heights and slopes at an axis' two nodes give a cubic, which corrects the peak and adds its skew."""
     radius, free = len(axes) ** 0.5, peak.sweep.tree.problem.free
-    settled, log_posterior = _evaluate(peak, centre + radius * np.concatenate([axes, -axes]))
-    gradient = variance_gradient(settled, settled.tree.group_scores())
-    slopes = log_spread_gradient(settled.tree.variances, gradient)[:, free].reshape(2, *axes.shape)
+    settled = _evaluate(peak, scales, centre + radius * np.concatenate([axes, -axes]))
+    sweep, log_posterior, shares = settled
+    slopes = log_spread_gradient(sweep.tree.variances, variance_gradient(sweep, sweep.tree.group_scores()))
+    slopes = (shares.reshape(-1, 1) * slopes[:, free]).reshape(-1, 2, *axes.shape).sum(axis=0)
     (above, below), (slope_above, slope_below) = log_posterior.reshape(2, -1), np.vecdot(slopes, axes)
     secant = (above - below) / (2 * radius)
     cubic = ((slope_above + slope_below) / 2 - secant) / (2 * radius**2)
@@ -130,25 +138,24 @@ def _on_axes(
     # Skew along the other axes moves a spread's centre more than it changes its shape.
     middle = shape.centre + 0.5 * (errors * own_skews - skews @ shape.axes)
     quantiles = middle + errors * _log_gamma(probabilities[:, None], own_skews)[0]
-    return Nodes(settled, weights, np.exp(quantiles)), shape
+    return Nodes.of(settled, weights, np.exp(quantiles)), shape
 
 
-def _on_lattice(
-    peak: Peak, centre: FloatArray, axes: FloatArray, skews: FloatArray, probabilities: FloatArray
-) -> Nodes:
+def _on_lattice(peak: Peak, scales: Scales, shape: _Shape, probabilities: FloatArray) -> Nodes:
     """Wider than the peak suggests, and tried again where a few nodes take most of the weight."""
+    centre, axes, skews = shape
     standard, log_proposal = _log_gamma(ndtr(normal_points(_LATTICE, len(axes))), 0.8 * skews)
     log_spreads = centre + 1.2 * standard @ axes
     for attempt in range(3):
-        settled, log_posterior = _evaluate(peak, log_spreads)
-        weights = softmax(log_posterior - log_proposal.sum(axis=1))
+        settled = _evaluate(peak, scales, log_spreads)
+        weights = softmax(settled.log_posterior - log_proposal.sum(axis=1))
         if attempt == 2 or weights @ weights < 2.5 / _LATTICE:
             break
         centre = weights @ log_spreads
         covariance = ((log_spreads - centre).T * weights) @ (log_spreads - centre) + 0.1 * axes.T @ axes
         log_spreads = centre + (standard - standard.mean(axis=0)) @ np.linalg.cholesky(covariance).T
     quantiles = [weighted_quantiles(values, weights, probabilities) for values in log_spreads.T]
-    return Nodes(settled, weights, np.exp(quantiles).T)
+    return Nodes.of(settled, weights, np.exp(quantiles).T)
 
 
 def _log_gamma(probabilities: FloatArray, skew: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -88,6 +88,15 @@ class Tree:
             value += 0.5 * (np.log(stage.kept) + stage.innovation * pull[:, 0] ** 2).sum(axis=1)
         return value
 
+    def under_priors(self, precisions: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """For a tree of one node, under each of the coefficients' prior `precisions`: their means, their
+        standard deviations, and the part of `log_integral` that depends on them.
+        """
+        root = np.linalg.inv(np.linalg.cholesky(self._gram + self._gram * self.problem.jitter + precisions))
+        whitened = self._total @ root.mT
+        log_integral = 0.5 * np.vecdot(whitened, whitened) + np.log(root.diagonal(0, 1, 2)).sum(1)[:, None]
+        return (whitened @ root)[:, 0], np.sqrt((root * root).sum(axis=1)), log_integral[:, 0]
+
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
         """Per level, the slope and minus the curvature of `log_integral` in each group's prior mean."""
         if not self._stages:
