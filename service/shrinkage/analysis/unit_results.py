@@ -10,6 +10,7 @@ from shrinkage.analysis.yardstick import Placed
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.posterior import Posterior, Wanted, summarise
 from shrinkage.core.ranks.dependence import correlation, most_drawn
+from shrinkage.core.ranks.draws import drawn_nodes
 from shrinkage.core.ranks.knots import knots_for
 from shrinkage.core.ranks.ranking import Contest, Ranking, equalised, rank
 from shrinkage.schema.options import Options
@@ -24,10 +25,11 @@ _ROUNDING, _SEARCH_ERROR = 1e-11, 1e-7
 def posterior_of(placed: Placed, options: Options) -> Posterior:
     threshold = log(options.threshold / (1 - options.threshold)) if options.threshold else 0.0
     # Only small sets are ranked node by node, and with many units the nodes hardly differ.
-    units = len(placed.merged.units)
+    units, weights = len(placed.merged.units), placed.population.weights
     by_node = units <= (2_000 if options.rank_within else most_drawn(placed.population, units))
-    wanted = Wanted(options.level, threshold, knots_for(options.level).scores, by_node)
-    return summarise(placed.estimator, placed.given, placed.population.weights, wanted, new=not placed.fitted)
+    nodes = drawn_nodes(weights)[0] if by_node and len(weights) > 1 else None
+    wanted = Wanted(options.level, threshold, knots_for(options.level).scores, nodes)
+    return summarise(placed.estimator, placed.given, weights, wanted, new=not placed.fitted)
 
 
 def own_results(placed: Placed, posterior: Posterior, options: Options) -> Columns:
@@ -90,13 +92,16 @@ def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatA
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
     direction = 1 if options.higher_is_better else -1
     quantiles = posterior.quantiles.mT if options.higher_is_better else -posterior.quantiles.mT[..., ::-1]
+    nodes, slots = drawn_nodes(placed.population.weights)
     contest = Contest(
         merit=direction * estimate,
         trials=placed.given.trials,
         quantiles=quantiles[0],
-        weights=placed.population.weights,
+        slots=slots,
         node_quantiles=quantiles[1:] if len(quantiles) > 1 else quantiles,
-        correlation=partial(correlation, placed.population, placed.rows, posterior) if shared else None,
+        correlation=partial(correlation, placed.population, placed.rows, posterior, nodes)
+        if shared
+        else None,
         most_drawn=most_drawn(placed.population, len(merged.units)),
         knots=knots_for(options.level),
         tail=options.tail,

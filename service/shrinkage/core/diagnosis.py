@@ -9,7 +9,6 @@ from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.estimators.base import Estimator, Given
 from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.fitting.fit import Fit, fit
-from shrinkage.core.fitting.tree import Sites, Tree
 from shrinkage.core.logistic import binomial_mode, empirical_logit
 from shrinkage.core.posterior import without_own_counts
 from shrinkage.core.problem import Problem
@@ -43,16 +42,11 @@ def shows_no_spread(problem: Problem, fitted: Fit) -> bool:
     lower, upper = fitted.intervals()[:, 0]
     if lower > 0.6 * upper:
         return False
-    narrowest = fitted.population.variances[:, 0].argmin()
     # Under groups, cavities allow for the effects that were fitted. Without, the coefficients are maximised.
     if problem.parents:
         mean, variance = (weights @ each for each in fitted.cavity)
     else:
-        mean, variance = fitted.population.coefficients[narrowest] @ rows.columns, np.zeros(1)
-        if len(rows.columns) > 1:  # a step of Newton's method frees the effects from their prior
-            _, pull, precision, *_ = problem.evidence(mean[None], variance, variance)
-            sites = Sites(precision, pull + precision * mean)
-            mean = Tree(replace(problem, plug_in=True), variance[None], sites).mean[0]
+        mean, variance = fitted.closest_coefficients @ rows.columns, np.zeros(1)
     return bool(problem.evidence(mean, variance, np.zeros(1)).slope @ rows.copies <= 0)
 
 

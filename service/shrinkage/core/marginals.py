@@ -48,10 +48,10 @@ class Marginals(NamedTuple):
         return below
 
 
-def tabulate(density: Density, weights: FloatArray, *, by_node: bool) -> Marginals:
+def tabulate(density: Density, weights: FloatArray, nodes: IntArray | None) -> Marginals:
     """The mixture of `density`, whose shapes broadcast to (n_parts, n_nodes, n_units), over `weights`.
 
-    The first table is the mixture's. `by_node` adds one for each node.
+    The first table is the mixture's. Each of the `nodes` adds one.
     """
     parts = np.empty((6, *np.broadcast(weights, *density).shape))
     for part, values in zip(parts, (density.share * weights + 1e-100, *density[1:]), strict=True):
@@ -73,7 +73,7 @@ def tabulate(density: Density, weights: FloatArray, *, by_node: bool) -> Margina
 
     mass = height.reshape(len(parts[0]), len(weights), *height.shape[1:]).sum(axis=0)
     mixture = mass.sum(axis=0, keepdims=True)
-    below = (np.concatenate([mixture, mass]) if by_node else mixture).mT @ grid.running_sums
+    below = (mixture if nodes is None else np.concatenate([mixture, mass[nodes]])).mT @ grid.running_sums
     return Marginals(
         centre[:, None] + scale[:, None] * grid.midpoints, _score(below[..., :-1] / below[..., -1:])
     )

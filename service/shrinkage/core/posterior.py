@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr
 
-from shrinkage.core.arrays import FloatArray
+from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.blocks import BLOCK, in_blocks, joined, part, slices
 from shrinkage.core.estimators.base import Estimator, Given, mix
 from shrinkage.core.logistic import expit
@@ -17,18 +17,21 @@ LEAST_VARIANCE = 1e-20  # stands in for none, so that nothing is divided by 0
 
 @dataclass(frozen=True)
 class Wanted:
-    """`normal_scores` say which quantiles to tabulate for ranking. `threshold` is in log-odds."""
+    """`normal_scores` say which quantiles to tabulate for ranking, for the mixture and at any `nodes`.
+
+    `threshold` is in log-odds.
+    """
 
     level: float
     threshold: float
     normal_scores: FloatArray
-    by_node: bool
+    nodes: IntArray | None
 
 
 class Posterior(NamedTuple):
     """The last axis is the unit, and for the last three fields the first is the node.
 
-    `quantiles` has shape (n_tables, n_scores, n_units): the mixture's table, then any for each node.
+    `quantiles` has shape (n_tables, n_scores, n_units): the mixture's table, then those of any wanted nodes.
     `log_likelihood` is that of the unit's counts, given the others'. The log-odds moves by `shared_deviation`
     when the predictor moves by one of its standard deviations.
     """
@@ -92,7 +95,7 @@ def _summarise(
     moments, density = estimator.posterior(given)
     if new:
         weights = _updated(weights, moments.log_likelihood)
-    tables = tabulate(density, weights, by_node=wanted.by_node and len(weights) > 1)
+    tables = tabulate(density, weights, wanted.nodes)
     marginals = Marginals(tables.points, tables.scores[0])
     lower, upper = expit(marginals.quantile(np.array([1 - wanted.level, 1 + wanted.level]) / 2))
 

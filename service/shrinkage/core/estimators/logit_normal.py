@@ -22,6 +22,7 @@ class _Quadrature(NamedTuple):
     """The posterior at nodes `mode + step * rule.nodes`, as `height` relative to that at the mode.
 
     `log_scale` is the log of the height there, and `narrowing` the posterior's variance over the prior's.
+    The rate of the rarer outcome at each node is `rarer_part` / `whole`.
     """
 
     rule: Rule
@@ -30,6 +31,8 @@ class _Quadrature(NamedTuple):
     height: FloatArray
     log_scale: FloatArray
     narrowing: FloatArray
+    rarer_part: FloatArray
+    whole: FloatArray
 
     def raw_moments(self) -> tuple[FloatArray, FloatArray]:
         """The log-likelihood, and the first four moments of the standardised node."""
@@ -40,13 +43,13 @@ class _Quadrature(NamedTuple):
 def _integrate(given: Given, prior_variance: FloatArray, *, summed: bool) -> _Quadrature:
     """Centre and scale the nodes on each unit's own mode: a fixed rule misses a precise unit altogether.
 
-    Results that will only be `summed` over many ordinary units need no more than single precision at the
-    nodes, which is far faster and moves a fit by about 1e-8.
+    Results that will only be `summed` over many ordinary units, or spreads, need no more than single
+    precision at the nodes, which is far faster and moves a fit by about 1e-8.
     """
     successes, trials, precision = given.successes, given.trials, 1 / prior_variance
     prior_reach = sqrt(prior_variance.max())
-    ordinary = prior_reach < 2 and precision.max() < 100 and trials.max() < 5e3
-    single = summed and ordinary and len(trials) >= 256
+    sharpest, most_trials = precision.max(), trials.max()
+    single = summed and given.mean.size >= 256 and prior_reach < 4 and sharpest < 100 and most_trials < 5e3
     # Any point near the mode serves as the centre, so it need not be found in double precision either.
     kind: Any = np.float32 if single else np.float64
     problem = (array.astype(kind, copy=False) for array in (successes, trials, given.mean, precision))
@@ -70,13 +73,19 @@ def _integrate(given: Given, prior_variance: FloatArray, *, summed: bool) -> _Qu
     quadratic, (width, rate, count) = terms[:2].reshape(2, -1), terms[2:].reshape(3, -1)
     powers = rule.powers.astype(kind, copy=False)
     offsets = powers[:, :1] * width
-    if single:
-        log_height = np.log(np.exp(offsets) * rate + (1 - rate))
-    else:
-        log_height = np.log1p(np.expm1(np.minimum(offsets, 700.0)) * rate)
+    if prior_reach >= 4:  # below that, no offset overflows even in single precision
+        np.minimum(offsets, 700.0, out=offsets)
+    if most_trials * sharpest < 1e8:
+        rarer_part = np.exp(offsets, out=offsets) * rate
+        whole = rarer_part + (1 - rate)
+        log_height = np.log(whole)
+    else:  # twice as slow, but it keeps the digits that many trials, or hardly any spread, need
+        growth = np.expm1(offsets) * rate
+        rarer_part, whole, log_height = growth + rate, growth + 1, np.log1p(growth)
     log_height *= count
     np.subtract(powers @ quadratic, log_height, out=log_height)
-    return _Quadrature(rule, mode, step, np.exp(log_height, out=log_height), log_scale, narrowing)
+    height = np.exp(log_height, out=log_height)
+    return _Quadrature(rule, mode, step, height, log_scale, narrowing, rarer_part, whole)
 
 
 class LogitNormal(BinomialCounts):
@@ -122,14 +131,14 @@ class LogitNormal(BinomialCounts):
         log_likelihood, (first, second, _, _) = quadrature.raw_moments()
         mass = (rule.moments[0][:, None] * quadrature.height).reshape(-1, *mode.shape)
         mass /= mass.sum(axis=0)
-        rates = expit(np.multiply.outer(rule.nodes, step) + mode)
+        rates = (quadrature.rarer_part / quadrature.whole).reshape(mass.shape)
         rate = mix(mass, rates)
         moments = normal_effect_moments(
             given,
             log_likelihood,
             log_odds=mode + first * step,
             log_odds_variance=(second - first**2) * step**2,
-            rate=rate,
+            rate=np.where(step < 0, 1 - rate, rate),
             rate_variance=mix(mass, (rates - rate) ** 2),
         )
         return moments, Density(np.ones(1), given.successes, given.trials, given.mean, 1 / total, mode[None])

@@ -29,12 +29,14 @@ class Fit:
     """`cavity` is the mean and variance of each row's predictor before its own counts, at each node.
 
     `spreads` has the units' own first, then each level's. `intervals` finds the two ends for each, with
-    shape (2, n_spreads), NaN where there are none.
+    shape (2, n_spreads), NaN where there are none. `closest_coefficients` follow the counts most closely:
+    they are those at the least spread, and under the widest prior, that were tried.
     """
 
     population: Population
     cavity: tuple[FloatArray, FloatArray]
     coefficients: FloatArray
+    closest_coefficients: FloatArray
     covariance: FloatArray
     spreads: FloatArray
     intervals: Callable[[], FloatArray]
@@ -73,6 +75,7 @@ def _flat_maximum(problem: Problem, level: float) -> Fit:
         population,
         population.predict(problem.rows),
         peak.coefficients,
+        peak.coefficients,
         peak.covariance,
         np.sqrt(variances[0]),
         lambda: _profile(Tree(problem, variances, peak.sites), peak.log_likelihood, error, level),
@@ -99,6 +102,7 @@ def _nested_maximum(problem: Problem, level: float) -> Fit:
     return Fit(
         tree.population,
         tree.cavity,
+        tree.population.coefficients[0],
         tree.population.coefficients[0],
         tree.root[0].T @ tree.root[0],
         np.sqrt(peak.variances),
@@ -139,6 +143,7 @@ def _in_full(problem: Problem, level: float) -> Fit:
         population,
         (mean[kept], variance[kept]),
         coefficients,
+        tree.population.coefficients[tree.variances[:, 0].argmin()],
         covariance,
         quantiles[1],
         lambda: quantiles[::2],

@@ -71,7 +71,7 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
     return nodes
 
 
-def _evaluate(peak: Peak, scales: Scales, log_spreads: FloatArray) -> Settled:
+def _evaluate(peak: Peak, scales: Scales | None, log_spreads: FloatArray) -> Settled:
     """The settled sites, and the log posterior, at each row of `log_spreads`."""
     variances = np.zeros((len(log_spreads), len(peak.variances)))
     widest = max(_WIDEST, 0.5 * np.log(peak.variances.max()) + 0.5)
@@ -94,7 +94,9 @@ def _refinement() -> FloatArray:
     return matrix
 
 
-def _on_grid(peak: Peak, scales: Scales, centre: float, error: float, probabilities: FloatArray) -> Nodes:
+def _on_grid(
+    peak: Peak, scales: Scales | None, centre: float, error: float, probabilities: FloatArray
+) -> Nodes:
     for attempt in range(6):
         log_spreads = centre + error * _stretch(_GRID)
         settled = _evaluate(peak, scales, log_spreads[:, None])
@@ -114,7 +116,7 @@ def _on_grid(peak: Peak, scales: Scales, centre: float, error: float, probabilit
 
 
 def _on_axes(
-    peak: Peak, scales: Scales, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
+    peak: Peak, scales: Scales | None, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
 ) -> tuple[Nodes, _Shape]:
     """Heights and slopes at an axis' two nodes give a cubic, which corrects the peak and adds its skew."""
     radius, free = len(axes) ** 0.5, peak.sweep.tree.problem.free
@@ -141,7 +143,7 @@ def _on_axes(
     return Nodes.of(settled, weights, np.exp(quantiles)), shape
 
 
-def _on_lattice(peak: Peak, scales: Scales, shape: _Shape, probabilities: FloatArray) -> Nodes:
+def _on_lattice(peak: Peak, scales: Scales | None, shape: _Shape, probabilities: FloatArray) -> Nodes:
     """Wider than the peak suggests, and tried again where a few nodes take most of the weight."""
     centre, axes, skews = shape
     standard, log_proposal = _log_gamma(ndtr(normal_points(_LATTICE, len(axes))), 0.8 * skews)

@@ -19,13 +19,17 @@ def most_drawn(population: Population, units: int) -> int:
     return 700 if shares_much and units <= 2_000 and (doubt > 0.04 or log_variances.max() < -7) else 160
 
 
-def correlation(population: Population, rows: Rows, posterior: Posterior, sets: IntArray) -> FloatArray:
-    """Of the log-odds within `sets` of rows (n_sets, size), at each node: (n_nodes, n_sets, size, size)."""
-    members, shape = sets.ravel(), (len(population.weights), *sets.shape)
+def correlation(
+    population: Population, rows: Rows, posterior: Posterior, nodes: IntArray, sets: IntArray
+) -> FloatArray:
+    """Of the log-odds within `sets` of rows (n_sets, size), at `nodes`: (n_nodes, n_sets, size, size)."""
+    members, shape = sets.ravel(), (len(nodes), *sets.shape)
+    if len(nodes) < len(population.weights):
+        population = population.at(nodes, population.weights[nodes])
     coefficients = population.coefficient_loadings(rows, members)
     groups = population.group_loadings(rows, members)
     predictor_variance = (coefficients * coefficients).sum(axis=1) + sum(group * group for group in groups)
-    gain = posterior.shared_deviation[:, members] / np.sqrt(predictor_variance + 1e-300)
+    gain = posterior.shared_deviation[nodes[:, None], members] / np.sqrt(predictor_variance + 1e-300)
 
     loadings = (coefficients * gain[:, None]).reshape(shape[0], -1, *sets.shape).swapaxes(1, 2)
     covariance: FloatArray = loadings.mT @ loadings
@@ -34,7 +38,7 @@ def correlation(population: Population, rows: Rows, posterior: Posterior, sets: 
         covariance += own[..., None] * own[..., None, :] * (group[..., None] == group[..., None, :])
     diagonal = covariance.reshape(*shape[:2], -1)[..., :: shape[2] + 1]
     # The trace more puts units with no spread of their own in any order.
-    diagonal += posterior.residual_variance[:, sets] + 1e-10 * diagonal + 1e-30
+    diagonal += posterior.residual_variance[nodes[:, None, None], sets] + 1e-10 * diagonal + 1e-30
     scale = diagonal**-0.5
     covariance *= scale[..., None] * scale[..., None, :]
     return covariance

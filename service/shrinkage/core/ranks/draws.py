@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from shrinkage.core.arrays import FloatArray
+from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.blocks import CELLS, slices
 from shrinkage.core.lattice import normal_points
 from shrinkage.core.ranks.knots import Knots
@@ -17,15 +17,21 @@ _SLOTS, _POINTS_IN_SLOT = 62, 33  # each point stands with its opposite, and eac
 _LABEL = np.int64(1023)  # the last bits of a value, which carry its unit through the sort
 
 
+def drawn_nodes(weights: FloatArray) -> tuple[IntArray, IntArray]:
+    """The nodes that have any draws, and which of those each slot is given to."""
+    chosen = weights.cumsum().searchsorted((np.arange(_SLOTS) + 0.5) / _SLOTS)
+    first = np.concatenate([[True], chosen[1:] != chosen[:-1]])
+    return chosen[first], first.cumsum() - 1
+
+
 def rank_probabilities(
-    weights: FloatArray, quantiles: FloatArray, correlation: FloatArray | None, knots: Knots
+    slots: IntArray, quantiles: FloatArray, correlation: FloatArray | None, knots: Knots
 ) -> FloatArray:
     """[set, unit, r] is the probability of r units above it.
 
-    `quantiles` has shape (n_nodes or 1, sets, units, knots), and `correlation` (n_nodes, sets, units, units).
+    `quantiles` has shape (n_drawn or 1, sets, units, knots), and `correlation` (n_drawn, sets, units, units).
     """
     tables, sets, size, count = quantiles.shape
-    nodes = weights.cumsum().searchsorted((np.arange(_SLOTS) + 0.5) / _SLOTS)
     step, points = knots.scores[1] - knots.scores[0], _points(1 << size.bit_length())[:, None, :, :size]
     roots = None if correlation is None else np.linalg.cholesky(correlation).mT / step
     # Negated, so that the sort puts the best first.
@@ -35,10 +41,10 @@ def rank_probabilities(
     # Repeated along a slot, since NumPy is slow over a short last axis.
     places = np.arange(sets * size).reshape(sets, 1, size).repeat(_POINTS_IN_SLOT, axis=1)
     units, starts, positions = places % size, (count - 1) * places, size * places
-    node_starts = (nodes * slopes[0].size * (tables > 1)).reshape(-1, 1, 1, 1)
+    node_starts = (slots * slopes[0].size * (tables > 1)).reshape(-1, 1, 1, 1)
     counts = np.zeros(sets * size * size)
     for some in slices(_SLOTS, CELLS // 4 // places.size):
-        offsets = points[some] / step if roots is None else points[some] @ roots[nodes[some]]
+        offsets = points[some] / step if roots is None else points[some] @ roots[slots[some]]
         place = np.multiply.outer([1.0, -1.0], offsets) + count // 2
         cell = place.clip(0, count - 2).astype(np.int64) + (starts + node_starts[some])
         values = slopes.take(cell)

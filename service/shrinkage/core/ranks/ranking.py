@@ -20,7 +20,7 @@ _UNITS_AT_ONCE = 256
 class Contest:
     """Rows to rank, turned so that higher is better. `quantiles` has shape (n_rows, n_knots).
 
-    `node_quantiles` has them at each node, whose `weights` it has first, or once for all the nodes.
+    `node_quantiles` has them at each of the nodes that `slots` of draws are given to, or once for all.
     Sets of up to `most_drawn` units are ranked by joint draws, and larger ones as if independent.
     Rows with the same `merit` and `trials` cannot be told apart. With `tied`, equal merit is an exact tie,
     and with `certain` there is no doubt about any other order either.
@@ -29,7 +29,7 @@ class Contest:
     merit: FloatArray
     trials: FloatArray
     quantiles: FloatArray
-    weights: FloatArray
+    slots: IntArray
     node_quantiles: FloatArray
     correlation: Callable[[IntArray], FloatArray] | None
     most_drawn: int
@@ -109,7 +109,7 @@ def _small_sets(contest: Contest, sets: IntArray, kinds: IntArray) -> FloatArray
     order = (order + size * np.arange(count)[:, None]).ravel()
     sets = sets.take(order).reshape(count, size)
     correlation = contest.correlation(sets) if contest.correlation else None
-    found = rank_probabilities(contest.weights, contest.node_quantiles[:, sets], correlation, contest.knots)
+    found = rank_probabilities(contest.slots, contest.node_quantiles[:, sets], correlation, contest.knots)
     probabilities = np.empty((count * size, size))
     probabilities[order] = found.reshape(-1, size)
 
