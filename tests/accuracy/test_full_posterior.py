@@ -59,7 +59,7 @@ def test_full_matches_brute_force(client, name, method):
 def test_ranks_of_many_units_with_little_spread_match_joint_draws(client):
     """What such units share through their coefficients decides much of their order."""
     body = invented(9, 200, sizes=(10, 40), tau=0.05, covariates=True)
-    answer, ranks = post(client, body), oracle(body, points=256, per_point=24).ranks()
+    answer, ranks = post(client, body), oracle(body, points=512, per_point=24).ranks()
     assert_ranks_agree(answer, ranks, 0.02)
     assert_within(field(answer, "prob_bottom"), ranks.prob_bottom(), 0.025)
 

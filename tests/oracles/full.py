@@ -1,16 +1,19 @@
 """The full posterior of a small case, by importance sampling with each unit's own effect integrated out.
 
 The priors, on the log-odds scale: Gamma(2, 1) on each spread, N(0, 3^2) on the intercept, and N(0, s^2) on
-each standardised number and on every level of a category, where the one scale s is 1 or 0.15 with equal odds.
+each standardised number and on every level of a category. Each covariate's s is 1 or 0.05, and the chance
+that it is 1, which they share, is uniform.
 
-Spreads are proposed from a t distribution that two pilot runs tune, and each is taken at both scales. The
-coefficients and group effects are then proposed from a t distribution round their mode. The weights correct
-both, so the proposals affect only the noise, which `effective_draws` measures.
+Spreads are proposed from a t distribution, and scales from a table, that two pilot runs tune. At each, the
+coefficients and group effects are proposed from a t distribution round their mode. The weights correct all
+of them, so the proposals affect only the noise, which `effective_draws` measures.
 """
+
+from itertools import product
 
 import numpy as np
 from scipy import stats
-from scipy.special import softmax
+from scipy.special import comb, softmax
 
 from tests.oracles.case import Case
 from tests.oracles.posterior import Posterior
@@ -18,27 +21,30 @@ from tests.oracles.posterior import Posterior
 _SPREAD_RANGE = np.log([1e-3, 25])  # the prior has 5e-7 of its mass outside
 _SPREAD_FREEDOM, _EFFECT_FREEDOM = 5, 12
 _NODES = 32
-_EFFECT_SCALES = (1.0, 0.15)
 
 
 def full_posterior(body, *, draws=100_000, points=1024, per_point=48, seed=0):
     """Resample `draws` joint draws from `points` sets of spreads (a power of 2) times `per_point` effects."""
     case, random = Case(body), np.random.default_rng(seed)
     centre, covariance = np.full(1 + len(case.groups), -0.3), np.eye(1 + len(case.groups))
-    scales = _EFFECT_SCALES if len(case.design(every_level=True)[0]) > 1 else _EFFECT_SCALES[:1]
-    for count, each in ((256, 2), (256, 4), (points, per_point)):
-        log_spreads, log_proposal = _propose_spreads(centre, covariance, count, random)
-        blocks = np.array_split(np.exp(log_spreads), max(1, count * each * len(case.units) // 40_000))
+    scales, scale_prior = _scales(case)
+    scale_proposal = scale_prior
+    for count, each in ((512, 2), (512, 4), (points, per_point)):
+        log_spreads, log_proposal, uniform = _propose_spreads(centre, covariance, count, random)
+        chosen = scale_proposal.cumsum().searchsorted(uniform)
+        log_proposal += np.log(scale_proposal / scale_prior)[chosen]
+        blocks = np.array_split(np.arange(len(chosen)), max(1, count * each * len(case.units) // 40_000))
         proposed = (
-            _propose_effects(case, block, scale, each, random) for scale in scales for block in blocks
+            _propose_effects(case, np.exp(log_spreads[block]), scales[chosen[block]], each, random)
+            for block in blocks
         )
         predictors, log_weights = map(np.concatenate, zip(*proposed, strict=True))
-        log_spreads, log_proposal = np.tile(log_spreads, (len(scales), 1)), np.tile(log_proposal, len(scales))
         log_prior = (2 * log_spreads - np.exp(log_spreads)).sum(axis=1)  # with the Jacobian of the logarithm
         weights = softmax(log_weights + (log_prior - log_proposal)[:, None])
         centre = weights.sum(axis=1) @ log_spreads
         scatter = (log_spreads - centre).T * weights.sum(axis=1) @ (log_spreads - centre)
         covariance = scatter + 0.02 * covariance
+        scale_proposal = 0.9 * np.bincount(chosen, weights.sum(axis=1), len(scales)) + 0.1 / len(scales)
 
     chosen = np.searchsorted(weights.cumsum(), (np.arange(draws) + 0.5) / draws)
     point, effect = np.divmod(random.permutation(chosen), per_point)
@@ -46,26 +52,40 @@ def full_posterior(body, *, draws=100_000, points=1024, per_point=48, seed=0):
     return Posterior.given(case, spreads, predictors[point, effect], 1 / (weights**2).sum(), random)
 
 
+def _scales(case):
+    """Every way to give the design's columns their prior standard deviations, and its probability."""
+    owners = [name.partition("=")[0] for name in case.design(every_level=True)[0]][1:]
+    names = list(dict.fromkeys(owners))
+    ways = [dict(zip(names, way, strict=True)) for way in product((0.05, 1.0), repeat=len(names))]
+    prior = [1 / ((len(names) + 1) * comb(len(names), list(way.values()).count(1.0))) for way in ways]
+    return np.array([[3.0, *(way[owner] for owner in owners)] for way in ways]), np.array(prior)
+
+
 def _propose_spreads(centre, covariance, count, random):
-    standard = stats.t.ppf(stats.qmc.Sobol(len(centre), rng=random).random(count), _SPREAD_FREEDOM)
+    """Log spreads, their log density, and a uniform number for each."""
+    points = stats.qmc.Sobol(len(centre) + 1, rng=random).random(count)
+    standard = stats.t.ppf(points[:, 1:], _SPREAD_FREEDOM)
     log_spreads = centre + standard @ np.linalg.cholesky(covariance).T
     inside = ((log_spreads > _SPREAD_RANGE[0]) & (log_spreads < _SPREAD_RANGE[1])).all(axis=1)
-    return log_spreads[inside], stats.t.logpdf(standard[inside], _SPREAD_FREEDOM).sum(axis=1)
+    return (
+        log_spreads[inside],
+        stats.t.logpdf(standard[inside], _SPREAD_FREEDOM).sum(axis=1),
+        points[inside, 0],
+    )
 
 
-def _loadings(case, spreads, scale):
+def _loadings(case, spreads, scales):
     """Predictors are this (points, units, effects) times effects that are standard normal a priori."""
     columns, _ = case.design(every_level=True)
-    columns = {name: (3 if name == "intercept" else scale) * column for name, column in columns.items()}
-    parts = [np.ones((len(spreads), 1, 1)) * np.column_stack(list(columns.values()))]
+    parts = [scales[:, None] * np.column_stack(list(columns.values()))]
     for depth, codes in enumerate(case.group_codes, start=1):
         parts.append(spreads[:, depth, None, None] * np.eye(codes.max() + 1)[codes])
     return np.concatenate(parts, axis=2)
 
 
-def _propose_effects(case, spreads, scale, each, random):
+def _propose_effects(case, spreads, scales, each, random):
     """Predictors (points, each, units), and the log of prior * likelihood / proposal (points, each)."""
-    loadings, tau = _loadings(case, spreads, scale), spreads[:, :1]
+    loadings, tau = _loadings(case, spreads, scales), spreads[:, :1]
     mode, precision = _mode(case, loadings, tau)
     root, size = np.linalg.cholesky(precision), mode.shape[1]
     half = random.standard_normal((len(spreads), each // 2, size))

@@ -82,19 +82,28 @@ def group_effects(case, spreads, random):
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_full_oracle_matches_weighted_draws_from_the_prior(method):
-    case, random, draws = Case(tiny_case(method)), np.random.default_rng(0), 1_500_000
+def full_prior_draws(case, random, draws=1_500_000):
+    """Spreads, log-odds and weights, less the draws that have next to none."""
     spreads = random.gamma(2, size=(draws, 3))
-    scale = random.choice([1, 0.15], (draws, 1))
+    scales = np.where(random.random((2, draws, 1)) < random.random((draws, 1)), 1, 0.05)
     predictors = (
         random.normal(0, 3, (draws, 1))
-        + scale * random.normal(size=(draws, 1)) * stats.zscore(case.column("entry"))
-        + scale * random.normal(size=(draws, 2))[:, case.codes(["mode"])]
+        + scales[0] * random.normal(size=(draws, 1)) * stats.zscore(case.column("entry"))
+        + scales[1] * random.normal(size=(draws, 2))[:, case.codes(["mode"])]
         + group_effects(case, spreads, random)
     )
     log_odds, weights = weighted_prior_draws(case, spreads, predictors, random)
-    posterior = full_posterior(case.body)
+    return [array[weights > 1e-10] for array in (spreads, log_odds, weights)]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_full_oracle_matches_weighted_draws_from_the_prior(method):
+    case, random = Case(tiny_case(method)), np.random.default_rng(0)
+    # A beta's rates reach 0 and 1, so its weights are far more uneven.
+    batches = [full_prior_draws(case, random) for _ in range(6 if method == "beta_binomial" else 1)]
+    spreads, log_odds, weights = map(np.concatenate, zip(*batches, strict=True))
+    weights /= weights.sum()
+    posterior = full_posterior(case.body, points=4096, per_point=24)
     assert_matches(posterior, log_odds, weights)
     assert_within(posterior.spreads.mean(axis=0), weights @ spreads, 0.04)
 

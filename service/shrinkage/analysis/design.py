@@ -7,7 +7,7 @@ import numpy as np
 
 from shrinkage.analysis.covariates import Category, Covariate
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
-from shrinkage.core.fitting.effect_scales import INTERCEPT_SD
+from shrinkage.core.effect_prior import INTERCEPT_SD, EffectPrior
 from shrinkage.core.gram import gram_matrix, independent_columns
 from shrinkage.errors import InvalidInput
 from shrinkage.limits import Limits
@@ -77,29 +77,33 @@ class Design:
 
 def fitted_design(
     covariates: dict[str, Covariate], units: IntArray, copies: FloatArray, limits: Limits
-) -> tuple[Design, FloatArray, FloatArray]:
-    """The design of these units, less redundant terms, with its columns and its prior precision."""
+) -> tuple[Design, FloatArray, EffectPrior]:
+    """The design of these units, less redundant terms, with its columns and its prior."""
     design = _every_term(covariates, units, copies, limits)
     columns = design.columns(covariates, units)
     # Every level of a category has the same prior, so that it does not matter which is the reference.
     factors = np.eye(len(columns), len(columns) + len(design.levels))
     factors[0, 0] = INTERCEPT_SD
     if not design.terms and not design.levels:
-        return design, columns, factors**-2
+        return design, columns, EffectPrior(factors, np.zeros(0, np.int64))
     for reference, name in enumerate(design.levels, start=len(columns)):
         factors[:, reference] = [1, *(-(term.covariate == name) for term in design.terms)]
 
     gram = gram_matrix(columns, copies)
     kept = independent_columns(gram)
     terms = [term for term, keep in zip(design.terms, kept[1:], strict=True) if keep]
-    used = {term.covariate for term in terms}
+    used = {name: place for place, name in enumerate(dict.fromkeys(term.covariate for term in terms))}
     owners = [*(term.covariate for term in design.terms), *design.levels]
     factors = factors[:, [True, *(owner in used for owner in owners)]]
     if not kept.all():
         factors = np.linalg.solve(gram[kept][:, kept], gram[kept]) @ factors
         dropped = [term for term, keep in zip(design.terms, kept[1:], strict=True) if not keep]
         design, columns = Design(terms, design.levels, dropped), columns[kept]
-    return design, columns, np.linalg.inv(factors @ factors.T).astype(np.float64)
+    return (
+        design,
+        columns,
+        EffectPrior(factors, np.array([used[owner] for owner in owners if owner in used], np.int64)),
+    )
 
 
 def _every_term(

@@ -27,7 +27,7 @@ def posterior_of(placed: Placed, options: Options) -> Posterior:
     # Only small sets are ranked node by node, and with many units the nodes hardly differ.
     units, weights = len(placed.merged.units), placed.population.weights
     by_node = units <= (2_000 if options.rank_within else most_drawn(placed.population, units))
-    nodes = drawn_nodes(weights)[0] if by_node and len(weights) > 1 else None
+    nodes = drawn_nodes(weights, units)[0] if by_node and len(weights) > 1 else None
     wanted = Wanted(options.level, threshold, knots_for(options.level).scores, nodes)
     return summarise(placed.estimator, placed.given, weights, wanted, new=not placed.fitted)
 
@@ -92,7 +92,7 @@ def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatA
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
     direction = 1 if options.higher_is_better else -1
     quantiles = posterior.quantiles.mT if options.higher_is_better else -posterior.quantiles.mT[..., ::-1]
-    nodes, slots = drawn_nodes(placed.population.weights)
+    nodes, slots = drawn_nodes(placed.population.weights, len(merged.units))
     contest = Contest(
         merit=direction * estimate,
         trials=placed.given.trials,

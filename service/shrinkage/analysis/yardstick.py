@@ -105,13 +105,13 @@ class Prepared:
 
 
 def prepare(survey: Survey, merged: Merged, limits: Limits) -> Prepared:
-    design, columns, prior_precision = fitted_design(survey.covariates, merged.first, merged.copies, limits)
+    design, columns, prior = fitted_design(survey.covariates, merged.first, merged.copies, limits)
     groups, nesting = Nesting.empty(len(survey.groups)).place(survey.groups, merged.first)
     rows = merged.rows(columns, groups)
 
     def problem(method: Method, plug_in: bool) -> Problem:
         beta_binomial = BetaBinomial.around(rows.successes, rows.trials, rows.copies)
-        return Problem(estimator_for(method, beta_binomial), rows, nesting.parents, prior_precision, plug_in)
+        return Problem(estimator_for(method, beta_binomial), rows, nesting.parents, prior, plug_in)
 
     return Prepared(merged, design, nesting, problem)
 

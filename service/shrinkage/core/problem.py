@@ -8,6 +8,7 @@ import numpy as np
 
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.core.blocks import in_blocks
+from shrinkage.core.effect_prior import EffectPrior
 from shrinkage.core.estimators.base import Estimator, Evidence, Given
 from shrinkage.core.logistic import empirical_logit
 
@@ -52,8 +53,8 @@ class Rows:
 class Problem:
     """`parents[level][group]` is the group one level out, or 0 at the outermost level.
 
-    Coefficients have a normal prior with mean 0 and `prior_precision`, which may differ by node. With
-    `plug_in` they are maximised instead of integrated over, unless they are `held` at given values.
+    Coefficients have the `prior` in which every covariate matters, unless each node has one of the
+    `node_precisions`. With `plug_in` they are maximised instead of integrated over, or else `held`.
 
     Where the prior is an earlier fit, each predictor has an `offset`, and `links` gives each level's groups
     their own variances and the shares of their parents' effects that they carry.
@@ -62,15 +63,18 @@ class Problem:
     estimator: Estimator
     rows: Rows
     parents: list[IntArray]
-    prior_precision: FloatArray
+    prior: EffectPrior
     plug_in: bool
+    node_precisions: FloatArray | None = None
     held: FloatArray | None = None
     offset: FloatArray | None = None
     links: list[tuple[FloatArray, FloatArray]] | None = None
 
     @cached_property
     def penalty(self) -> FloatArray:
-        return _RIDGE * self.prior_precision if self.plug_in else self.prior_precision
+        if self.plug_in:
+            return _RIDGE * self.prior.widest
+        return self.prior.widest if self.node_precisions is None else self.node_precisions
 
     @cached_property
     def jitter(self) -> FloatArray:

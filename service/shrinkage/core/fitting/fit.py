@@ -8,7 +8,8 @@ from scipy.special import ndtri
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
-from shrinkage.core.fitting.effect_scales import scales_that_matter, settle_at_scales
+from shrinkage.core.fitting.choice_nodes import settle_choices
+from shrinkage.core.fitting.choices import open_choices
 from shrinkage.core.fitting.nested_likelihood import nested_log_likelihood
 from shrinkage.core.fitting.newton import maximise
 from shrinkage.core.fitting.profile import profile_interval
@@ -30,7 +31,7 @@ class Fit:
 
     `spreads` has the units' own first, then each level's. `intervals` finds the two ends for each, with
     shape (2, n_spreads), NaN where there are none. `closest_coefficients` follow the counts most closely:
-    they are those at the least spread, and under the widest prior, that were tried.
+    they are those at the least spread that was tried, with every covariate taken to matter.
     """
 
     population: Population
@@ -60,8 +61,8 @@ def refit_at(problem: Problem, fitted: Fit, tau: float) -> Fit:
     settled = settle(normal_tree(problem, spreads[None] ** 2), 0.005)
     tree, weights = settled.tree, np.ones(1)
     if not problem.plug_in:
-        mixture = settle_at_scales(settled, scales_that_matter(tree), tree.variances, np.zeros(1))
-        tree, weights = mixture.sweep.tree, mixture.shares[:, 0]
+        mixture = settle_choices(settled, open_choices(tree), tree.variances, np.zeros(1), weights)
+        tree, weights = mixture.sweep.tree, mixture.node_weights(weights)
     population = replace(tree.population, weights=weights)
     return replace(fitted, population=population, cavity=tree.cavity, spreads=spreads)
 
@@ -120,12 +121,13 @@ def _profile(tree: Tree, height: float, error: float, level: float) -> FloatArra
 
 def _in_full(problem: Problem, level: float) -> Fit:
     # The nodes correct their own centre, so the peak need only be rough.
-    errors, tolerance = (0.5, 0.1) if problem.parents else (1.0, 0.3)
+    errors, tolerance = (0.5, 0.1) if len(problem.free) > 1 else (1.0, 0.3)
     peak = search(first_tree(problem), problem.free, errors=errors, tolerance=tolerance)
     nodes = integrate(peak, np.array([(1 - level) / 2, 0.5, (1 + level) / 2]).clip(1e-9, 1 - 1e-9))
-    kept = np.flatnonzero(nodes.weights > _NEGLIGIBLE_WEIGHT)
-    tree = nodes.sweep.tree
-    population = tree.population.at(kept, nodes.weights[kept] / nodes.weights[kept].sum())
+    settled = nodes.settled
+    tree, weights = settled.sweep.tree, settled.node_weights(nodes.weights)
+    kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)
+    population = tree.population.at(kept, weights[kept] / weights[kept].sum())
     coefficients, covariance = population.coefficient_moments()
     quantiles = np.zeros((3, len(peak.variances)))
     quantiles[:, problem.free] = nodes.quantiles
@@ -143,7 +145,7 @@ def _in_full(problem: Problem, level: float) -> Fit:
         population,
         (mean[kept], variance[kept]),
         coefficients,
-        tree.population.coefficients[tree.variances[:, 0].argmin()],
+        settled.widest.population.coefficients[settled.widest.variances[:, 0].argmin()],
         covariance,
         quantiles[1],
         lambda: quantiles[::2],

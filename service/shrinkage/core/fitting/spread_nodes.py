@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import gammaincinv, ndtr, softmax
 
 from shrinkage.core.arrays import FloatArray
-from shrinkage.core.fitting.effect_scales import Scales, Settled, scales_that_matter, settle_at_scales
-from shrinkage.core.fitting.propagation import Sweep
+from shrinkage.core.fitting.choice_nodes import Settled, settle_choices
+from shrinkage.core.fitting.choices import Choices, open_choices
 from shrinkage.core.fitting.spread_search import (
     Peak,
     log_spread_gradient,
@@ -27,22 +27,18 @@ from shrinkage.core.lattice import normal_points
 from shrinkage.core.mixtures import weighted_quantiles
 
 _GRID = np.arange(-6.0, 7.0)
+_USUAL_WEIGHTS = softmax(-((_GRID / 2) ** 2))
 _FINE_GRID = np.linspace(_GRID[0], _GRID[-1], 241)
 _LATTICE = 127
 _NARROWEST, _WIDEST = np.log([1e-7, 20.0])  # beyond these a node has no weight, and only costs time
 
 
 class Nodes(NamedTuple):
-    """`quantiles` of each free spread has shape (n_probabilities, n_free)."""
+    """`weights` are of the sets of spreads. `quantiles` has shape (n_probabilities, n_free)."""
 
-    sweep: Sweep
+    settled: Settled
     weights: FloatArray
     quantiles: FloatArray
-
-    @classmethod
-    def of(cls, settled: Settled, weights: FloatArray, quantiles: FloatArray) -> "Nodes":
-        """The weight of each set of spreads is shared among the scales of the covariates' effects."""
-        return cls(settled.sweep, (settled.shares * weights).ravel(), quantiles)
 
 
 class _Shape(NamedTuple):
@@ -58,25 +54,28 @@ def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
     free, rows = problem.free, len(problem.rows)
     covariance = np.linalg.inv(log_spread_information(*peak[1:4])[free][:, free])
     centre, errors = 0.5 * np.log(peak.variances[free]), np.sqrt(covariance.diagonal())
-    scales = scales_that_matter(peak.sweep.tree)
+    choices = open_choices(peak.sweep.tree)
     if len(free) == 1 and (problem.units <= 200 or (errors[0] > 0.1 and rows <= 20_000)):
-        return _on_grid(peak, scales, centre[0], errors[0], probabilities)
+        return _on_grid(peak, choices, centre[0], errors[0], probabilities)
 
     # This square root keeps each axis close to one spread, whose skew it can then take.
     values, vectors = np.linalg.eigh(covariance / errors / errors[:, None])
     axes = (vectors * np.sqrt(values)) @ vectors.T * errors
-    nodes, shape = _on_axes(peak, scales, centre, axes, probabilities)
+    nodes, shape = _on_axes(peak, choices, centre, axes, probabilities)
     if len(free) > 1 and rows <= 150 and errors.max() > 0.1:
-        return _on_lattice(peak, scales, shape, probabilities)
+        return _on_lattice(peak, choices, shape, probabilities)
     return nodes
 
 
-def _evaluate(peak: Peak, scales: Scales | None, log_spreads: FloatArray) -> Settled:
+def _evaluate(
+    peak: Peak, choices: Choices | None, log_spreads: FloatArray, effort: FloatArray | None = None
+) -> Settled:
     """The settled sites, and the log posterior, at each row of `log_spreads`."""
     variances = np.zeros((len(log_spreads), len(peak.variances)))
     widest = max(_WIDEST, 0.5 * np.log(peak.variances.max()) + 0.5)
     variances[:, peak.sweep.tree.problem.free] = np.exp(2 * log_spreads.clip(_NARROWEST, widest))
-    return settle_at_scales(peak.sweep, scales, variances, log_spread_prior(log_spreads))
+    effort = np.full(len(variances), 1 / len(variances)) if effort is None else effort
+    return settle_choices(peak.sweep, choices, variances, log_spread_prior(log_spreads), effort)
 
 
 def _stretch(grid: FloatArray) -> FloatArray:
@@ -95,11 +94,11 @@ def _refinement() -> FloatArray:
 
 
 def _on_grid(
-    peak: Peak, scales: Scales | None, centre: float, error: float, probabilities: FloatArray
+    peak: Peak, choices: Choices | None, centre: float, error: float, probabilities: FloatArray
 ) -> Nodes:
     for attempt in range(6):
         log_spreads = centre + error * _stretch(_GRID)
-        settled = _evaluate(peak, scales, log_spreads[:, None])
+        settled = _evaluate(peak, choices, log_spreads[:, None], _USUAL_WEIGHTS)
         log_weights = settled.log_posterior + np.log(0.75 + 0.25 * np.exp(-_GRID / 2))
         weights = softmax(log_weights)
         spills = weights[0] > 5e-3 or weights[-1] > 1e-3
@@ -112,18 +111,18 @@ def _on_grid(
     depth = np.log1p(0.2 * (log_weights.max() - log_weights))
     fine = softmax(-5 * np.expm1(_refinement() @ depth))
     quantiles = weighted_quantiles(centre + error * _stretch(_FINE_GRID), fine, probabilities)
-    return Nodes.of(settled, weights, np.exp(quantiles)[:, None])
+    return Nodes(settled, weights, np.exp(quantiles)[:, None])
 
 
 def _on_axes(
-    peak: Peak, scales: Scales | None, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
+    peak: Peak, choices: Choices | None, centre: FloatArray, axes: FloatArray, probabilities: FloatArray
 ) -> tuple[Nodes, _Shape]:
     """Heights and slopes at an axis' two nodes give a cubic, which corrects the peak and adds its skew."""
     radius, free = len(axes) ** 0.5, peak.sweep.tree.problem.free
-    settled = _evaluate(peak, scales, centre + radius * np.concatenate([axes, -axes]))
-    sweep, log_posterior, shares = settled
+    settled = _evaluate(peak, choices, centre + radius * np.concatenate([axes, -axes]))
+    sweep, log_posterior, sets, shares = settled[:4]
     slopes = log_spread_gradient(sweep.tree.variances, variance_gradient(sweep, sweep.tree.group_scores()))
-    slopes = (shares.reshape(-1, 1) * slopes[:, free]).reshape(-1, 2, *axes.shape).sum(axis=0)
+    slopes = ((sets == np.arange(2 * len(axes))[:, None]) * shares @ slopes[:, free]).reshape(2, *axes.shape)
     (above, below), (slope_above, slope_below) = log_posterior.reshape(2, -1), np.vecdot(slopes, axes)
     secant = (above - below) / (2 * radius)
     cubic = ((slope_above + slope_below) / 2 - secant) / (2 * radius**2)
@@ -140,16 +139,16 @@ def _on_axes(
     # Skew along the other axes moves a spread's centre more than it changes its shape.
     middle = shape.centre + 0.5 * (errors * own_skews - skews @ shape.axes)
     quantiles = middle + errors * _log_gamma(probabilities[:, None], own_skews)[0]
-    return Nodes.of(settled, weights, np.exp(quantiles)), shape
+    return Nodes(settled, weights, np.exp(quantiles)), shape
 
 
-def _on_lattice(peak: Peak, scales: Scales | None, shape: _Shape, probabilities: FloatArray) -> Nodes:
+def _on_lattice(peak: Peak, choices: Choices | None, shape: _Shape, probabilities: FloatArray) -> Nodes:
     """Wider than the peak suggests, and tried again where a few nodes take most of the weight."""
     centre, axes, skews = shape
     standard, log_proposal = _log_gamma(ndtr(normal_points(_LATTICE, len(axes))), 0.8 * skews)
     log_spreads = centre + 1.2 * standard @ axes
     for attempt in range(3):
-        settled = _evaluate(peak, scales, log_spreads)
+        settled = _evaluate(peak, choices, log_spreads)
         weights = softmax(settled.log_posterior - log_proposal.sum(axis=1))
         if attempt == 2 or weights @ weights < 2.5 / _LATTICE:
             break
@@ -157,7 +156,7 @@ def _on_lattice(peak: Peak, scales: Scales | None, shape: _Shape, probabilities:
         covariance = ((log_spreads - centre).T * weights) @ (log_spreads - centre) + 0.1 * axes.T @ axes
         log_spreads = centre + (standard - standard.mean(axis=0)) @ np.linalg.cholesky(covariance).T
     quantiles = [weighted_quantiles(values, weights, probabilities) for values in log_spreads.T]
-    return Nodes.of(settled, weights, np.exp(quantiles).T)
+    return Nodes(settled, weights, np.exp(quantiles).T)
 
 
 def _log_gamma(probabilities: FloatArray, skew: FloatArray) -> tuple[FloatArray, FloatArray]:

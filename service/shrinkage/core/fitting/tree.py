@@ -89,13 +89,18 @@ class Tree:
         return value
 
     def under_priors(self, precisions: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """For a tree of one node, under each of the coefficients' prior `precisions`: their means, their
-        standard deviations, and the part of `log_integral` that depends on them.
+        """At each node, and under each of the coefficients' prior `precisions`: the effects' means and
+        standard deviations, and the part of `log_integral` that depends on the prior.
         """
-        root = np.linalg.inv(np.linalg.cholesky(self._gram + self._gram * self.problem.jitter + precisions))
-        whitened = self._total @ root.mT
-        log_integral = 0.5 * np.vecdot(whitened, whitened) + np.log(root.diagonal(0, 1, 2)).sum(1)[:, None]
-        return (whitened @ root)[:, 0], np.sqrt((root * root).sum(axis=1)), log_integral[:, 0]
+        gram, to_effects = self._gram + self._gram * self.problem.jitter, self.problem.prior.to_effects.T
+        means, variances = np.empty((2, len(gram), len(precisions), to_effects.shape[1]))
+        logs = np.empty((len(gram), *precisions.shape[:2]))
+        for some in slices(len(gram), CELLS // precisions.size):
+            root = np.linalg.inv(np.linalg.cholesky(gram[some, None] + precisions))
+            whitened, loadings = self._total[some, None] @ root.mT, root @ to_effects
+            means[some], variances[some] = (whitened @ loadings)[:, :, 0], (loadings * loadings).sum(axis=2)
+            logs[some] = 0.5 * whitened[:, :, 0] ** 2 + np.log(root.diagonal(axis1=2, axis2=3))
+        return means, np.sqrt(variances), logs.sum(axis=2)
 
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
         """Per level, the slope and minus the curvature of `log_integral` in each group's prior mean."""

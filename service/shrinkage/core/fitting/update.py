@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from shrinkage.core.arrays import FloatArray
+from shrinkage.core.effect_prior import EffectPrior
 from shrinkage.core.estimators.base import Estimator
 from shrinkage.core.fitting.propagation import settle_nodes
 from shrinkage.core.fitting.tree import Sites, Tree
@@ -26,7 +27,7 @@ def updated(
         loadings = stored.at(np.zeros(1, np.int64), np.ones(1)).coefficient_loadings(rows, slice(None))[0]
     # The first column must be all ones, so it is kept, and its coefficient pinned at 0.
     columns = np.vstack([np.ones(len(rows)), np.nan_to_num(loadings).clip(-_FARTHEST, _FARTHEST)])
-    precision = np.diag([1e12, *np.ones(len(loadings))])
+    prior = EffectPrior(np.diag([1e-6, *np.ones(len(loadings))]), np.arange(len(loadings)))
     firsts = np.diff(rows.groups, prepend=-1) != 0
     groups = firsts.cumsum(axis=1) - 1
     outer = np.vstack([np.zeros(len(rows), np.int64), groups])
@@ -34,7 +35,7 @@ def updated(
         estimator,
         replace(rows, columns=columns, groups=groups),
         [holders[first] for holders, first in zip(outer, firsts, strict=False)],
-        precision,
+        prior,
         plug_in=False,
         offset=offset,
         links=[
