@@ -60,12 +60,15 @@ PARTS = {
         grid((5, 10, 30, 640), (_FEW, MIXED, _MANY), _TAUS, ("none", "real"))
         + grid((5, 10, 30), (_FEW, _MANY), _TAUS, ("useless",))
         + grid((150, 250), (_FEW, MIXED), _TAUS, ("useless",))
-        + grid((5, 30, 640), ((20, 20),), _TAUS, ("none",), centre=-3),
+        + grid((5, 30, 640), ((20, 20),), _TAUS, ("none",), centre=-3)
+        + grid((10, 30, 100, 640), (_FEW, (20, 20)), (0.2, 0.5), ("none", "useless"), centre=0)
+        + grid((10, 30, 100, 640), (_FEW, (20, 20)), (0.2,), ("real", "useless"), idle=4),
         0.99,
     ),
     "beta_binomial": Part(
         grid((5, 30, 640), (_FEW, _MANY), _TAUS, ("none", "real"), beta=True)
-        + grid((10, 150), (MIXED,), _TAUS, ("useless",), beta=True),
+        + grid((10, 150), (MIXED,), _TAUS, ("useless",), beta=True)
+        + grid((10, 30, 100), (_FEW,), (0.2,), ("useless",), beta=True),
         0.99,
         {"method": "beta_binomial"},
     ),
@@ -93,6 +96,8 @@ PARTS = {
         + grid((640,), (_FEW,), (0.2,), ("useless",)),
         0.99,
     ),
+    # Most units see no event, so the priors alone decide.
+    "rare": Part(grid((10, 30, 100, 640), (_FEW,), (0.2, 0.5), ("none", "useless"), centre=-2.5), 0.99),
     "groups_faint": Part(nested(_SOME_SHAPES, [(0.2, 0.2, 0.2)], trials=(5, 20)), 0.97),
     "small_counts": Part(_SMALL_COUNTS, None),
     "small_counts_fay_herriot": Part(_SMALL_COUNTS, None, {"method": "fay_herriot"}),
@@ -151,6 +156,8 @@ def describe(scenario):
     ]
     if scenario.covariates != "none":
         parts.append(f"{scenario.covariates} covariates")
+    if scenario.idle:
+        parts.append(f"{scenario.idle} idle numbers")
     if scenario.groups:
         levels = zip(scenario.groups, GROUPS, scenario.group_taus, strict=True)
         parts += [f"{count} {name}s (tau {spread})" for count, name, spread in levels]

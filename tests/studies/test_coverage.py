@@ -15,6 +15,7 @@ FLAT = {
     "beta rates": (Scenario(30, MIXED, 0.8, beta=True), 40, "beta_binomial"),
     "wide_beta": (Scenario(5, (200, 200), 3, covariates="real", beta=True), 200, "beta_binomial"),
     "tiny counts, useless covariates": (Scenario(30, (5, 5), 0.2, covariates="useless"), 120, "logit_normal"),
+    "real and idle covariates": (Scenario(30, (20, 20), 0.2, covariates="real", idle=4), 60, "logit_normal"),
     "many units of 50 trials": (Scenario(640, (50, 50), 0.2, centre=1), 20, "fay_herriot"),
     "large counts": (Scenario(30, (50, 200), 0.5, centre=0), 40, "fay_herriot"),
 }

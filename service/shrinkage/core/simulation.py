@@ -87,9 +87,10 @@ class Scenario:
 
         centre + covariates + subject + course + own effect,   own effect ~ Normal(0, tau^2)
 
-    `covariates` are a number and a category of two levels, which if "useless" have no effect. `groups` counts
-    the subjects and all their courses, which are of unequal size. With `beta`, rates come from a beta
-    worth 1 / (tau^2 m (1 - m)) trials, m = expit(centre), whose spread in log-odds is near a small tau.
+    `covariates` are a number and a category of two levels, which if "useless" have no effect, as have any
+    `idle` further numbers. `groups` counts the subjects and all their courses, which are of unequal size.
+    With `beta`, rates come from a beta worth 1 / (tau^2 m (1 - m)) trials, m = expit(centre), whose spread
+    in log-odds is near a small tau.
     """
 
     units: int
@@ -100,6 +101,7 @@ class Scenario:
     groups: tuple[int, int] | None = None
     group_taus: tuple[float, float] = (0.7, 0.7)
     beta: bool = False
+    idle: int = 0
 
     def draw(self, random: np.random.Generator) -> Sample:
         fewest, most = np.log(self.trials)
@@ -111,6 +113,7 @@ class Scenario:
             covariates |= {"score": score, "mode": np.array(["day", "evening"])[evening]}
             if self.covariates == "real":
                 expected += 0.4 * score - 0.6 * (evening - 0.5)
+        covariates |= {f"idle {index}": random.standard_normal(self.units) for index in range(self.idle)}
         if self.groups:
             subjects, courses = self.groups
             course = np.concatenate([np.arange(courses), random.integers(courses, size=self.units - courses)])

@@ -12,7 +12,7 @@ from shrinkage.core.fitting.tree import Sites, Tree
 
 # There is a draw for each step by which the choices' effects differ. More units make a node dearer.
 _FINEST_STEP, _COARSEST_STEP, _FEW_UNITS = 0.001, 0.04, 30
-_ENOUGH_DRAWS = 50  # or two for each choice, if that is more
+_ENOUGH_DRAWS = (50, 400)  # two for each choice, within these
 _GOLDEN = (5**0.5 - 1) / 2
 _RIDGE = 0.015  # in log-odds: a direction in which the nodes differ by less is hardly corrected
 
@@ -70,7 +70,7 @@ def settle_choices(
     errors = np.concatenate([apart, widths - likely[:, None] @ widths], axis=2)
     difference = (effort @ (likely[:, None] @ errors**2)[:, 0]).max() ** 0.5
     step = min(_FINEST_STEP * max(widest.problem.units / _FEW_UNITS, 1.0), _COARSEST_STEP)
-    draws = min(difference / step, max(_ENOUGH_DRAWS, 2 * len(choices.precisions)))
+    draws = min(difference / step, np.clip(2 * len(choices.precisions), *_ENOUGH_DRAWS))
     sets, chosen, shares = _sample(likely, effort * draws)
 
     # `likely` rests on guessed sites, so it serves only as the proposal for the settled evidence.

@@ -10,8 +10,8 @@ from shrinkage.core.effect_prior import SLIGHT_SD, log_probability
 from shrinkage.core.fitting.tree import Tree
 
 _UNNOTICED = 0.002  # a move in an effect, in log-odds
-_FEWEST_SWITCHES, _MOST_SWITCHES = 2, 8
-_MOST_CELLS = 2**16  # in the precisions of all the choices
+_FEWEST_SWITCHES, _MOST_SWITCHES = 2, 10
+_MOST_CELLS = 2**18  # in the precisions of all the choices; a quarter with groups, which have more nodes
 
 
 class Choices(NamedTuple):
@@ -31,7 +31,8 @@ def open_choices(tree: Tree) -> Choices | None:
     count = min([problem.units, *(len(problem.parents[level - 1]) for level in problem.free[1:])])
     doubts = moves * expit(-0.5 * count * np.log1p(2 * np.abs(log_odds) / count))
     unsettled = np.argsort(-doubts, kind="stable")[: np.count_nonzero(doubts > _UNNOTICED)]
-    affordable = max((_MOST_CELLS // prior.widest.size).bit_length() - 1, _FEWEST_SWITCHES)
+    cells = _MOST_CELLS if len(problem.free) == 1 else _MOST_CELLS // 4
+    affordable = max((cells // prior.widest.size).bit_length() - 1, _FEWEST_SWITCHES)
     choices = _switched(log_odds > 0, unsettled, min(len(unsettled), affordable, _MOST_SWITCHES))
     if choices.all():
         return None

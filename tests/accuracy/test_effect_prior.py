@@ -1,0 +1,75 @@
+"""Under `full`, each covariate matters or hardly does, and the answer averages over which."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from benchmarks.coefficients import EFFECT, recovery
+from shrinkage.core.simulation import Scenario
+from tests.accuracy.support import METHODS, assert_within, field, invented, post
+from tests.oracles import full_posterior
+
+
+def with_numbers(body, columns):
+    units = [
+        {**unit, "covariates": unit["covariates"] | {f"x{i}": value for i, value in enumerate(row)}}
+        for unit, row in zip(body["units"], columns.T.tolist(), strict=True)
+    ]
+    return {**body, "units": units}
+
+
+def noise(count, units):
+    return np.random.default_rng(count).standard_normal((count, units))
+
+
+def test_useless_covariates_lose_most_of_their_chance_effect(client):
+    bodies = [with_numbers(invented(seed, 30, sizes=(5, 10), tau=0.2), noise(4, 30)) for seed in range(20)]
+
+    def size(uncertainty):
+        fits = (post(client, body, uncertainty=uncertainty)["fits"][0] for body in bodies)
+        return sum(abs(fit["coefficients"][f"x{i}"]) for fit in fits for i in range(4))
+
+    assert size("full") < 0.5 * size("plug_in")
+
+
+def test_a_real_effect_survives_beside_useless_ones():
+    found = recovery(Scenario(200, (45, 45), 0.5, covariates="real", idle=4), 100, seed=1)
+    assert found.mean == pytest.approx(EFFECT, abs=0.03)
+    assert found.covered >= 0.82
+
+
+@pytest.mark.parametrize("count", [2, 14, 60])
+def test_covariates_that_say_nearly_the_same_keep_their_joint_effect(client, count):
+    random = np.random.default_rng(3)
+    ability = random.standard_normal(400)
+    successes = random.binomial(40, expit(0.5 + ability + random.normal(0, 0.3, 400))).tolist()
+    units = [{"id": i, "successes": y, "trials": 40, "covariates": {}} for i, y in enumerate(successes)]
+    fit = post(client, with_numbers({"units": units}, ability + 0.02 * noise(count, 400)))["fits"][0]
+    assert sum(fit["coefficients"][f"x{i}"] for i in range(count)) == pytest.approx(1, abs=0.07)
+    assert fit["tau"] == pytest.approx(0.3, abs=0.07)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_order_of_covariates_changes_nothing(client, method):
+    body = with_numbers(invented(2, 20, covariates=True), noise(3, 20))
+    units = [{**unit, "covariates": dict(reversed(unit["covariates"].items()))} for unit in body["units"]]
+    answer, other = (post(client, each, method=method) for each in (body, {"units": units}))
+    for name in ("estimate", "lower", "upper"):
+        assert_within(field(answer, name), field(other, name), 1e-6, name)
+
+
+def test_six_covariates_match_brute_force(client):
+    body = {**with_numbers(invented(3, 20, covariates=True), noise(4, 20)), "method": "fay_herriot"}
+    answer, posterior = post(client, body), full_posterior(body, points=4096, per_point=16)
+    assert posterior.effective_draws > 8_000
+    for name, tolerance in (("estimate", 0.005), ("lower", 0.01), ("upper", 0.01)):
+        assert_within(field(answer, name), posterior.summary()[name], tolerance, name)
+
+
+def test_the_ends_of_the_interval_for_tau_keep_the_prior(client):
+    """Nearly all of the uncertainty here is in the coefficients, so a different prior would show."""
+    body = with_numbers(invented(4, 60, sizes=(5, 8), tau=0.1), noise(6, 60))
+    answer = client.post("/v1/comparisons", json=body).json()
+    ends = np.array([field(answer, name) for name in ("at_tau_lower", "at_tau_upper")])
+    assert ends[0].std() < 0.5 * field(post(client, body, uncertainty="plug_in"), "expected_rate").std()
+    assert ends[0].std() < field(answer, "logit_normal").std() < ends[1].std()
