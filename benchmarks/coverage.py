@@ -62,7 +62,8 @@ PARTS = {
         + grid((150, 250), (_FEW, MIXED), _TAUS, ("useless",))
         + grid((5, 30, 640), ((20, 20),), _TAUS, ("none",), centre=-3)
         + grid((10, 30, 100, 640), (_FEW, (20, 20)), (0.2, 0.5), ("none", "useless"), centre=0)
-        + grid((10, 30, 100, 640), (_FEW, (20, 20)), (0.2,), ("real", "useless"), idle=4),
+        + grid((10, 30, 100, 640), (_FEW, (20, 20)), (0.2,), ("real", "useless"), idle=4)
+        + grid((30, 100, 640), (_FEW, (20, 20)), (0.2,), ("real", "useless"), idle_levels=20),
         0.99,
     ),
     "beta_binomial": Part(
@@ -158,6 +159,8 @@ def describe(scenario):
         parts.append(f"{scenario.covariates} covariates")
     if scenario.idle:
         parts.append(f"{scenario.idle} idle numbers")
+    if scenario.idle_levels:
+        parts.append(f"an idle category of {scenario.idle_levels}")
     if scenario.groups:
         levels = zip(scenario.groups, GROUPS, scenario.group_taus, strict=True)
         parts += [f"{count} {name}s (tau {spread})" for count, name, spread in levels]

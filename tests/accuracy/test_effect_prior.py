@@ -1,4 +1,4 @@
-"""Under `full`, each covariate matters or hardly does, and the answer averages over which."""
+"""Under `full`, the scale of each covariate's effects is unknown, and the answer averages over it."""
 
 import numpy as np
 import pytest
@@ -20,6 +20,12 @@ def with_numbers(body, columns):
 
 def noise(count, units):
     return np.random.default_rng(count).standard_normal((count, units))
+
+
+def assert_matches_brute_force(answer, posterior):
+    assert posterior.effective_draws > 8_000
+    for name, tolerance in (("estimate", 0.005), ("lower", 0.01), ("upper", 0.01)):
+        assert_within(field(answer, name), posterior.summary()[name], tolerance, name)
 
 
 def test_useless_covariates_lose_most_of_their_chance_effect(client):
@@ -49,6 +55,46 @@ def test_covariates_that_say_nearly_the_same_keep_their_joint_effect(client, cou
     assert fit["tau"] == pytest.approx(0.3, abs=0.07)
 
 
+def in_categories(seed, effects, **columns):
+    """Units of 25 trials with tau 0.2, whose `columns` of codes are categories."""
+    random = np.random.default_rng(seed)
+    successes = random.binomial(25, expit(1 + effects + random.normal(0, 0.2, len(effects)))).tolist()
+    levels = [{name: f"level {codes[i]}" for name, codes in columns.items()} for i in range(len(effects))]
+    return {
+        "units": [
+            {"id": i, "successes": y, "trials": 25, "covariates": levels[i]} for i, y in enumerate(successes)
+        ]
+    }
+
+
+@pytest.mark.parametrize(("outer", "inner"), [(30, 60), (6, 6), (40, 40)])
+def test_categories_that_each_seem_needless_beside_the_other_keep_their_effect(client, outer, inner):
+    random = np.random.default_rng(outer)
+    course = random.integers(inner, size=640)
+    department = np.where(np.arange(640) < 10, course + 1, course) % outer
+    effects = random.normal(0, 0.5, outer)[course % outer]
+    answer = post(client, in_categories(1, effects, department=department, course=course))
+    assert answer["fits"][0]["tau"] < 0.3
+    assert (field(answer, "expected_rate") - expit(1 + effects)).std() < 0.3 * expit(1 + effects).std()
+
+
+@pytest.mark.parametrize("spread", [0, 0.15, 0.3, 0.8])
+def test_many_levels_are_pooled_about_as_well_as_groups_would_be(client, spread):
+    random = np.random.default_rng(5)
+    room = random.integers(100, size=640)
+    body = in_categories(2, random.normal(0, spread, 100)[room], room=room)
+    category, group = post(client, body), post(client, body, groups=["room"])
+    assert category["fits"][0]["tau"] == pytest.approx(group["fits"][0]["tau"], abs=0.03)
+    assert (field(category, "estimate") - field(group, "estimate")).std() < 0.01
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_category_of_eight_levels_matches_brute_force(client, method):
+    room = np.arange(24) % 8
+    body = {**in_categories(3, np.linspace(-0.6, 0.6, 8)[room], room=room), "method": method}
+    assert_matches_brute_force(post(client, body), full_posterior(body))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_order_of_covariates_changes_nothing(client, method):
     body = with_numbers(invented(2, 20, covariates=True), noise(3, 20))
@@ -60,10 +106,7 @@ def test_the_order_of_covariates_changes_nothing(client, method):
 
 def test_six_covariates_match_brute_force(client):
     body = {**with_numbers(invented(3, 20, covariates=True), noise(4, 20)), "method": "fay_herriot"}
-    answer, posterior = post(client, body), full_posterior(body, points=4096, per_point=16)
-    assert posterior.effective_draws > 8_000
-    for name, tolerance in (("estimate", 0.005), ("lower", 0.01), ("upper", 0.01)):
-        assert_within(field(answer, name), posterior.summary()[name], tolerance, name)
+    assert_matches_brute_force(post(client, body), full_posterior(body, points=4096, per_point=16))
 
 
 def test_the_ends_of_the_interval_for_tau_keep_the_prior(client):

@@ -18,7 +18,8 @@ def widths(answer):
 
 
 def allowance(answer):
-    return answer["fits"][0]["model"]["uncertainty"].get("approximation_variance", 0)
+    stored = answer["fits"][0]["model"]["uncertainty"]
+    return sum(stored.get(f"approximation_{part}", 0) ** 2 for part in ("shift", "scatter"))
 
 
 def test_only_the_intervals_move_away_from_the_textbook(client):
@@ -41,6 +42,16 @@ def test_the_allowance_is_the_gap_to_the_exact_population(client):
     assert allowance(answer) == pytest.approx(
         0.9 * (exact["tau"] ** 2 - own["tau"] ** 2 + shift**2), rel=0.01
     )
+
+
+def test_a_shift_that_all_share_does_not_widen_the_ranks(client):
+    body = invented(5, 150, sizes=(12, 12), centre=1.5, tau=0.1, covariates=True)
+    model = ask(client, body)["fits"][0]["model"]
+    unshifted = {**model, "uncertainty": {**model["uncertainty"], "approximation_shift": 0}}
+    answer, other = (ask(client, body, model=each) for each in (model, unshifted))
+    assert (widths(answer) > 1.1 * widths(other)).all()
+    for name in ("rank_lower", "rank_upper", "prob_bottom"):
+        assert_within(field(answer, name), field(other, name), 1e-9, name)
 
 
 def test_few_units_or_large_counts_need_none(client):

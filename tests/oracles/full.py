@@ -1,8 +1,8 @@
 """The full posterior of a small case, by importance sampling with each unit's own effect integrated out.
 
 The priors, on the log-odds scale: Gamma(2, 1) on each spread, N(0, 3^2) on the intercept, and N(0, s^2) on
-each standardised number and on every level of a category. Each covariate's s is 1 or 0.05, and the chance
-that it is 1, which they share, is uniform.
+each standardised number and on every level of a category. A covariate's s is 0.05 unless it matters, and
+the chance of that, which all share, is uniform. Then s is 1 or, with seven levels or more, 0.15, 0.4 or 1.
 
 Spreads are proposed from a t distribution, and scales from a table, that two pilot runs tune. At each, the
 coefficients and group effects are proposed from a t distribution round their mode. The weights correct all
@@ -56,8 +56,11 @@ def _scales(case):
     """Every way to give the design's columns their prior standard deviations, and its probability."""
     owners = [name.partition("=")[0] for name in case.design(every_level=True)[0]][1:]
     names = list(dict.fromkeys(owners))
-    ways = [dict(zip(names, way, strict=True)) for way in product((0.05, 1.0), repeat=len(names))]
-    prior = [1 / ((len(names) + 1) * comb(len(names), list(way.values()).count(1.0))) for way in ways]
+    options = {name: (0.05, 0.15, 0.4, 1.0) if owners.count(name) >= 7 else (0.05, 1.0) for name in names}
+    ways, prior = [dict(zip(names, way, strict=True)) for way in product(*options.values())], []
+    for way in ways:
+        sizes = [len(options[name]) - 1 for name in names if way[name] > 0.05]
+        prior.append(1 / ((len(names) + 1) * comb(len(names), len(sizes)) * np.prod(sizes)))
     return np.array([[3.0, *(way[owner] for owner in owners)] for way in ways]), np.array(prior)
 
 

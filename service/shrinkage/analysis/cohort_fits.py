@@ -9,7 +9,7 @@ from shrinkage.analysis.rows import merge
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.analysis.survey import Cohort, Survey
 from shrinkage.analysis.yardstick import Placed, Prepared, Yardstick, prepare
-from shrinkage.core.approximation import with_its_error
+from shrinkage.core.approximation import refitted_for_its_error
 from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.problem import Problem
 from shrinkage.limits import Limits
@@ -68,7 +68,7 @@ def _fitted(
     problem = prepared.problem(method, survey.options.uncertainty == "plug_in")
     stopwatch.lap("read")
     found = fit(problem, survey.options.level)
-    problem = with_its_error(problem, found)
+    problem = refitted_for_its_error(problem, found)
     stopwatch.lap("fit")
     return CohortFit(cohort, *prepared.fitted(problem, found), Fitting(prepared, problem, found))
 

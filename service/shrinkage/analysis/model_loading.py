@@ -57,7 +57,8 @@ def load_model(survey: Survey, method: Method) -> Yardstick:
     population = Population(weights / weights.sum(), variances, at_each_node(coefficients), root, levels[1:])
     codes = [_codes(survey.groups[level.name], level.groups) for level in model.groups]
     nesting = Nesting([level.parent for level in levels[1:]], codes)
-    estimator = estimator_for(method, beta_binomial, doubt.approximation_variance if doubt else 0.0)
+    errors = (doubt.approximation_shift, doubt.approximation_scatter) if doubt else ()
+    estimator = estimator_for(method, beta_binomial, errors)
     return Yardstick(estimator, design, nesting, population, np.sqrt(reported))
 
 

@@ -62,11 +62,13 @@ def _uncertainty(yardstick: Yardstick, normal: Population, root: FloatArray) -> 
             own = {"prior_trials": float(estimator.trials_per_precision / variance)}
         group_taus = np.sqrt(group_variances).tolist()
         nodes.append(SpreadNode.model_construct(weight=float(weight), group_taus=group_taus, **own))
+    approximation = estimator if isinstance(estimator, FayHerriot) else FayHerriot()
     return ModelUncertainty.model_construct(
         names=yardstick.design.names,
         centres=[0.0, *(term.centre for term in terms)],
         root=(root / scales).tolist(),
         group_slopes=[(level.slopes[0] * scales[:, None]).tolist() for level in normal.levels],
         spreads=nodes,
-        approximation_variance=estimator.approximation_variance if isinstance(estimator, FayHerriot) else 0.0,
+        approximation_shift=approximation.shift,
+        approximation_scatter=approximation.scatter,
     )

@@ -87,7 +87,7 @@ def _without_spread(placed: Placed, posterior: Posterior) -> Columns:
 def ranks(survey: Survey, placed: Placed, posterior: Posterior, estimate: FloatArray) -> Columns:
     """For each of the placed units, not rows: identical units may be ranked in different sets."""
     options, merged = survey.options, placed.merged
-    if (joint := placed.together()) is not placed:
+    if (joint := placed.for_ranks()) is not placed:
         placed, posterior = joint, posterior_of(joint, options)
     shared = len(placed.population.weights) > 1 or placed.prior[1].any()
     direction = 1 if options.higher_is_better else -1

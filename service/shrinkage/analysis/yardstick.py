@@ -1,7 +1,7 @@
 """The population that a cohort's units are judged against, whether fitted to them or stored."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,7 +50,14 @@ class Placed:
         weights, variances = self.population.weights[:, None], self.population.variances
         return self.estimator.expected_rate(weights, *self.prior, variances[:, :1])
 
-    def together(self) -> "Placed":
+    def for_ranks(self) -> "Placed":
+        """Less Fay-Herriot's shift, which is common to all units and so reorders none."""
+        joint, estimator = self._together(), self.estimator
+        if isinstance(estimator, FayHerriot) and estimator.shift:
+            return replace(joint, estimator=replace(estimator, shift=0.0))
+        return joint
+
+    def _together(self) -> "Placed":
         """Units that were scored one by one, after all of them have informed what they share."""
         if self.fitted or len(self.merged.units) < 2 or not self.prior[1].any():
             return self
@@ -116,12 +123,10 @@ def prepare(survey: Survey, merged: Merged, limits: Limits) -> Prepared:
     return Prepared(merged, design, nesting, problem)
 
 
-def estimator_for(
-    method: Method, beta_binomial: BetaBinomial, approximation_variance: float = 0.0
-) -> Estimator:
+def estimator_for(method: Method, beta_binomial: BetaBinomial, errors: Sequence[float] = ()) -> Estimator:
     if method == "beta_binomial":
         return beta_binomial
-    return LogitNormal() if method == "logit_normal" else FayHerriot(approximation_variance)
+    return LogitNormal() if method == "logit_normal" else FayHerriot(*errors)
 
 
 def _placed(

@@ -13,11 +13,11 @@ from shrinkage.core.posterior import point_estimates
 from shrinkage.core.problem import Problem
 
 _FEW_UNITS = 30  # up to here the doubt about the population is far larger than its bias
-_MOST_VARIANCE = 1.0  # beyond this the approximation has failed, and a wider interval would say nothing
+_LARGEST_ERROR = 0.7  # in log-odds: beyond this the approximation has failed outright
 
 
-def with_its_error(problem: Problem, fitted: Fit) -> Problem:
-    """Let a full Fay-Herriot fit know how far its population is from the one that the exact counts give.
+def refitted_for_its_error(problem: Problem, fitted: Fit) -> Problem:
+    """Fit the exact model too, and let a full Fay-Herriot fit know how far its own population is off.
 
     The approximation pulls the centre towards 50% and hides some of the spread. More units do not mend
     that, they only narrow the intervals round the wrong answer.
@@ -27,8 +27,11 @@ def with_its_error(problem: Problem, fitted: Fit) -> Problem:
     exact = fit(replace(problem, estimator=LogitNormal()), 0.9)
     own, true = (each.population.weights @ each.cavity[0] for each in (fitted, exact))
     hidden = max(exact.spreads[0] ** 2 - fitted.spreads[0] ** 2, 0.0)
-    error = min(hidden + (true - own) ** 2 @ problem.rows.copies / problem.units, _MOST_VARIANCE)
-    return replace(problem, estimator=FayHerriot(float((1 - _FEW_UNITS / problem.units) * error)))
+    shares = problem.rows.copies / problem.units
+    shift = (true - own) @ shares
+    squares = np.array([shift**2, hidden + (true - own - shift) ** 2 @ shares])
+    errors = np.sqrt((1 - _FEW_UNITS / problem.units) * squares).clip(max=_LARGEST_ERROR)
+    return replace(problem, estimator=FayHerriot(*errors.tolist()))
 
 
 def approximation_gap(given: Given, weights: FloatArray, estimate: FloatArray) -> float:

@@ -1,7 +1,7 @@
-"""The prior on the coefficients. Each covariate either matters or hardly does, and which is not known.
+"""The prior on the coefficients. Each covariate's effects share a scale, and which one is not known.
 
-If all were taken to matter, a useless one would keep most of its chance effect, and that would set the order
-of units that hardly differ. A choice says for each covariate whether it matters.
+If every covariate were taken to matter, a useless one would keep most of its chance effect, and that would
+set the order of units that hardly differ. A choice gives each covariate the index of one of the `SCALES`.
 """
 
 from dataclasses import dataclass
@@ -13,41 +13,51 @@ from scipy.special import betaln
 from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 
 INTERCEPT_SD = 3.0
-SLIGHT_SD = 0.05  # of the effects of a covariate that hardly matters; otherwise it is 1
+SCALES = np.array([0.05, 0.15, 0.4, 1.0])  # at the first, a covariate hardly matters
+WIDEST = len(SCALES) - 1
+# So many levels show their scale clearly, and with only the two ends moderate effects would be ignored.
+_LEVELS_FOR_EVERY_SCALE = 7
 
 
 @dataclass(frozen=True)
 class EffectPrior:
     """The coefficients are `factors` @ effects, which are independent normals.
 
-    `owners` numbers each effect's covariate from 0. The first effect is the intercept's, and has none.
+    The first effect is the intercept's. `owners` numbers the covariate of each of the others from 0.
     """
 
     factors: FloatArray
     owners: IntArray
 
     @cached_property
-    def covariates(self) -> int:
-        return int(self.owners.max(initial=-1)) + 1
+    def owns(self) -> BoolArray:
+        """Shape (n_covariates, n_effects - 1)."""
+        return np.equal(self.owners, np.arange(self.owners.max(initial=-1) + 1)[:, None])
 
     @cached_property
-    def widest(self) -> FloatArray:
-        """The coefficients' precision where every covariate matters."""
+    def allowed(self) -> BoolArray:
+        """Shape (n_scales, n_covariates)."""
+        allowed = np.ones((len(SCALES), len(self.owns)), bool)
+        allowed[1:WIDEST] = self.owns.sum(axis=1) >= _LEVELS_FOR_EVERY_SCALE
+        return allowed
+
+    @cached_property
+    def widest_precision(self) -> FloatArray:
         return np.linalg.inv(self.factors @ self.factors.T).astype(np.float64, copy=False)
 
-    @cached_property
-    def to_effects(self) -> FloatArray:
-        """The matrix that takes coefficients to their most likely effects, if every covariate matters."""
-        return self.factors.T @ self.widest
+    def scaled_factors(self, choices: IntArray) -> FloatArray:
+        """Those of standard normal effects, for `choices` of shape (n_choices, n_covariates)."""
+        scales = np.ones((len(choices), 1, 1 + len(self.owners)))
+        scales[:, 0, 1:] = SCALES[choices[:, self.owners]]
+        return self.factors * scales
 
-    def precisions(self, choices: BoolArray) -> FloatArray:
-        """Of the coefficients, for `choices` of shape (n_choices, n_covariates)."""
-        variances = np.ones((len(choices), 1, 1 + len(self.owners)))
-        variances[:, 0, 1:] = np.where(choices, 1.0, SLIGHT_SD**2)[:, self.owners]
-        return np.linalg.inv((self.factors * variances) @ self.factors.T).astype(np.float64, copy=False)
+    def precisions(self, choices: IntArray) -> FloatArray:
+        factors = self.scaled_factors(choices)
+        return np.linalg.inv(factors @ factors.mT).astype(np.float64, copy=False)
 
-
-def log_probability(choices: BoolArray) -> FloatArray:
-    """Any number of covariates is as likely to matter as any other, and so is any set of that many."""
-    matter = choices.sum(axis=1)
-    return np.asarray(betaln(1 + matter, 1 + choices.shape[1] - matter))
+    def log_probability(self, choices: IntArray) -> FloatArray:
+        """Any number of covariates is as likely to matter as any other, and then at any allowed scale."""
+        matters = choices > 0
+        count = matters.sum(axis=1)
+        which = betaln(1 + count, 1 + len(self.owns) - count)
+        return np.asarray(which - matters @ np.log(self.allowed.sum(axis=0) - 1))

@@ -53,8 +53,8 @@ class Rows:
 class Problem:
     """`parents[level][group]` is the group one level out, or 0 at the outermost level.
 
-    Coefficients have the `prior` in which every covariate matters, unless each node has one of the
-    `node_precisions`. With `plug_in` they are maximised instead of integrated over, or else `held`.
+    Coefficients have the `prior` at its widest scales, unless `node_precisions` replace it. With `plug_in`
+    they are maximised instead of integrated over, unless they are `held` at given values.
 
     Where the prior is an earlier fit, each predictor has an `offset`, and `links` gives each level's groups
     their own variances and the shares of their parents' effects that they carry.
@@ -73,8 +73,8 @@ class Problem:
     @cached_property
     def penalty(self) -> FloatArray:
         if self.plug_in:
-            return _RIDGE * self.prior.widest
-        return self.prior.widest if self.node_precisions is None else self.node_precisions
+            return _RIDGE * self.prior.widest_precision
+        return self.prior.widest_precision if self.node_precisions is None else self.node_precisions
 
     @cached_property
     def jitter(self) -> FloatArray:
@@ -100,6 +100,11 @@ class Problem:
         counts = [int(self.plug_in), *map(len, self.parents)]
         levels = (level for level in range(1, len(counts)) if counts[level - 1] < counts[level] < self.units)
         return np.array([0, *levels])
+
+    @cached_property
+    def fewest_draws(self) -> int:
+        """The fewest effects, of units or of groups, from which any spread is found."""
+        return min([self.units, *(len(self.parents[level - 1]) for level in self.free[1:])])
 
     @cached_property
     def ceilings(self) -> FloatArray:

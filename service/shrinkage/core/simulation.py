@@ -88,9 +88,9 @@ class Scenario:
         centre + covariates + subject + course + own effect,   own effect ~ Normal(0, tau^2)
 
     `covariates` are a number and a category of two levels, which if "useless" have no effect, as have any
-    `idle` further numbers. `groups` counts the subjects and all their courses, which are of unequal size.
-    With `beta`, rates come from a beta worth 1 / (tau^2 m (1 - m)) trials, m = expit(centre), whose spread
-    in log-odds is near a small tau.
+    `idle` further numbers, and a category of `idle_levels`. `groups` counts the subjects and all their
+    courses, which are of unequal size. With `beta`, rates come from a beta worth 1 / (tau^2 m (1 - m))
+    trials, m = expit(centre), whose spread in log-odds is near a small tau.
     """
 
     units: int
@@ -102,6 +102,7 @@ class Scenario:
     group_taus: tuple[float, float] = (0.7, 0.7)
     beta: bool = False
     idle: int = 0
+    idle_levels: int = 0
 
     def draw(self, random: np.random.Generator) -> Sample:
         fewest, most = np.log(self.trials)
@@ -114,6 +115,9 @@ class Scenario:
             if self.covariates == "real":
                 expected += 0.4 * score - 0.6 * (evening - 0.5)
         covariates |= {f"idle {index}": random.standard_normal(self.units) for index in range(self.idle)}
+        if self.idle_levels:
+            rooms = random.permutation(self.units) % self.idle_levels
+            covariates["room"] = np.char.add("room ", rooms.astype(str))
         if self.groups:
             subjects, courses = self.groups
             course = np.concatenate([np.arange(courses), random.integers(courses, size=self.units - courses)])

@@ -71,8 +71,14 @@ class ModelUncertainty(_Part):
         [], description="By level, coefficient and group: how far the effect falls as the coefficient rises."
     )
     spreads: list[SpreadNode] = Field(min_length=1, max_length=32, description="The spreads to average over.")
-    approximation_variance: float = Field(
-        0.0, ge=0, le=1, description="For `fay_herriot`: the mean squared error of its population's log-odds."
+    approximation_shift: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="For `fay_herriot`: the size of the error in log-odds that all units share.",
+    )
+    approximation_scatter: float = Field(
+        0.0, ge=0, le=1, description="For `fay_herriot`: the standard deviation of the rest of its error."
     )
 
 

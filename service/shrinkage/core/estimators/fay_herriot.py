@@ -11,12 +11,14 @@ from shrinkage.core.logistic import empirical_logit, expit
 
 @dataclass(frozen=True)
 class FayHerriot:
-    """`approximation_variance` is the mean squared error of the population that the approximation finds.
+    """The population that the approximation finds is off by a `shift` that all units share, and by a
+    `scatter` about that, both in log-odds.
 
-    It widens each posterior, as far as the unit leans on the population, and moves no estimate or weight.
+    They widen each posterior, as far as the unit leans on the population, and move no estimate or weight.
     """
 
-    approximation_variance: float = 0.0
+    shift: float = 0.0
+    scatter: float = 0.0
 
     max_spread = 100.0
     saturates = False
@@ -45,7 +47,7 @@ class FayHerriot:
         precision = sampling_precision + 1 / (given.effect_variance + given.variance)
         log_odds = given.mean + (observed - given.mean) * sampling_precision / precision
         rate = expit(log_odds)
-        error = (1 - sampling_precision / precision) ** 2 * self.approximation_variance
+        error = (1 - sampling_precision / precision) ** 2 * (self.shift**2 + self.scatter**2)
         widened = precision / (1 + precision * error)
         moments = normal_effect_moments(
             given,

@@ -1,4 +1,4 @@
-"""Average over which covariates matter: each set of spreads gets a node for each of a few such choices."""
+"""Average over the covariates' scales: each set of spreads gets a node for each of a few choices of them."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,9 +10,10 @@ from shrinkage.core.fitting.choices import Choices
 from shrinkage.core.fitting.propagation import Sweep, settle_nodes
 from shrinkage.core.fitting.tree import Sites, Tree
 
-# There is a draw for each step by which the choices' effects differ. More units make a node dearer.
+# The draws are as many as the steps, in log-odds, by which the choices' effects differ. Steps grow with the
+# number of units, which makes each node dearer.
 _FINEST_STEP, _COARSEST_STEP, _FEW_UNITS = 0.001, 0.04, 30
-_ENOUGH_DRAWS = (50, 400)  # two for each choice, within these
+_ENOUGH_DRAWS = (50, 400)  # the cap is two for each choice, but within these
 _GOLDEN = (5**0.5 - 1) / 2
 _RIDGE = 0.015  # in log-odds: a direction in which the nodes differ by less is hardly corrected
 
@@ -27,7 +28,7 @@ class _Sample(NamedTuple):
 class Settled(NamedTuple):
     """`log_posterior` is of each set of spreads. Each node is of one of the `sets`, and has a share of it.
 
-    `widest` has a node for each set, at which every covariate matters.
+    `unchosen` has a node for each set, at the widest scales.
     """
 
     sweep: Sweep
@@ -35,7 +36,7 @@ class Settled(NamedTuple):
     sets: IntArray
     shares: FloatArray
     sample: _Sample | None
-    widest: Tree
+    unchosen: Tree
 
     def node_weights(self, set_weights: FloatArray) -> FloatArray:
         """Tilted to undo the error of sampling, while the spreads keep their mean and variance."""
@@ -57,30 +58,29 @@ def settle_choices(
     like: Sweep, choices: Choices | None, variances: FloatArray, log_prior: FloatArray, effort: FloatArray
 ) -> Settled:
     """Settle each set of `variances` from the sites of `like`. `effort` is each one's share of the draws."""
-    widest, every = like.moved_to(variances), np.arange(len(variances))
+    unchosen, every = like.moved_to(variances), np.arange(len(variances))
     if choices is None:
-        sweep, log_posterior = settle_nodes(widest, log_prior)
+        sweep, log_posterior = settle_nodes(unchosen, log_prior)
         return Settled(sweep, log_posterior, every, np.ones(len(every)), None, sweep.tree)
 
-    effects, deviations, log_joint = widest.under_priors(choices.precisions)
-    log_joint += choices.log_factors
+    effects, deviations, log_joint = choices.posteriors(unchosen)
     likely = np.exp(log_joint - np.logaddexp.reduce(log_joint, axis=1, keepdims=True))
     apart = effects - likely[:, None] @ effects
     widths = np.hypot(apart, deviations)
     errors = np.concatenate([apart, widths - likely[:, None] @ widths], axis=2)
     difference = (effort @ (likely[:, None] @ errors**2)[:, 0]).max() ** 0.5
-    step = min(_FINEST_STEP * max(widest.problem.units / _FEW_UNITS, 1.0), _COARSEST_STEP)
+    step = min(_FINEST_STEP * max(unchosen.problem.units / _FEW_UNITS, 1.0) ** 0.5, _COARSEST_STEP)
     draws = min(difference / step, np.clip(2 * len(choices.precisions), *_ENOUGH_DRAWS))
     sets, chosen, shares = _sample(likely, effort * draws)
 
     # `likely` rests on guessed sites, so it serves only as the proposal for the settled evidence.
-    problem = replace(widest.problem, node_precisions=choices.precisions[chosen])
-    tree = Tree(problem, variances[sets], Sites(*(array[sets] for array in widest.sites)))
+    problem = replace(unchosen.problem, node_precisions=choices.precisions[chosen])
+    tree = Tree(problem, variances[sets], Sites(*(array[sets] for array in unchosen.sites)))
     log_factors = choices.log_factors[chosen] + np.log(shares / likely[sets, chosen])
     sweep, log_nodes = settle_nodes(tree, log_prior[sets] + log_factors)
     log_posterior = np.logaddexp.reduceat(log_nodes, sets.searchsorted(every))
     sample = _Sample(shares, errors[sets, chosen])
-    return Settled(sweep, log_posterior, sets, np.exp(log_nodes - log_posterior[sets]), sample, widest)
+    return Settled(sweep, log_posterior, sets, np.exp(log_nodes - log_posterior[sets]), sample, unchosen)
 
 
 def _sample(likely: FloatArray, draws: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:

@@ -10,6 +10,7 @@ from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
 from shrinkage.core.fitting.choice_nodes import settle_choices
 from shrinkage.core.fitting.choices import open_choices
+from shrinkage.core.fitting.joint_peak import joint_peak
 from shrinkage.core.fitting.nested_likelihood import nested_log_likelihood
 from shrinkage.core.fitting.newton import maximise
 from shrinkage.core.fitting.profile import profile_interval
@@ -31,7 +32,7 @@ class Fit:
 
     `spreads` has the units' own first, then each level's. `intervals` finds the two ends for each, with
     shape (2, n_spreads), NaN where there are none. `closest_coefficients` follow the counts most closely:
-    they are those at the least spread that was tried, with every covariate taken to matter.
+    they are those at the least spread that was tried, and at the widest scales.
     """
 
     population: Population
@@ -120,10 +121,8 @@ def _profile(tree: Tree, height: float, error: float, level: float) -> FloatArra
 
 
 def _in_full(problem: Problem, level: float) -> Fit:
-    # The nodes correct their own centre, so the peak need only be rough.
-    errors, tolerance = (0.5, 0.1) if len(problem.free) > 1 else (1.0, 0.3)
-    peak = search(first_tree(problem), problem.free, errors=errors, tolerance=tolerance)
-    nodes = integrate(peak, np.array([(1 - level) / 2, 0.5, (1 + level) / 2]).clip(1e-9, 1 - 1e-9))
+    peak, choices = joint_peak(problem)
+    nodes = integrate(peak, choices, np.array([(1 - level) / 2, 0.5, (1 + level) / 2]).clip(1e-9, 1 - 1e-9))
     settled = nodes.settled
     tree, weights = settled.sweep.tree, settled.node_weights(nodes.weights)
     kept = np.flatnonzero(weights > _NEGLIGIBLE_WEIGHT)
@@ -145,7 +144,7 @@ def _in_full(problem: Problem, level: float) -> Fit:
         population,
         (mean[kept], variance[kept]),
         coefficients,
-        settled.widest.population.coefficients[settled.widest.variances[:, 0].argmin()],
+        settled.unchosen.population.coefficients[settled.unchosen.variances[:, 0].argmin()],
         covariance,
         quantiles[1],
         lambda: quantiles[::2],

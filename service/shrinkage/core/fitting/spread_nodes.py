@@ -15,7 +15,7 @@ from scipy.special import gammaincinv, ndtr, softmax
 
 from shrinkage.core.arrays import FloatArray
 from shrinkage.core.fitting.choice_nodes import Settled, settle_choices
-from shrinkage.core.fitting.choices import Choices, open_choices
+from shrinkage.core.fitting.choices import Choices
 from shrinkage.core.fitting.spread_search import (
     Peak,
     log_spread_gradient,
@@ -49,12 +49,11 @@ class _Shape(NamedTuple):
     skews: FloatArray
 
 
-def integrate(peak: Peak, probabilities: FloatArray) -> Nodes:
+def integrate(peak: Peak, choices: Choices | None, probabilities: FloatArray) -> Nodes:
     problem = peak.sweep.tree.problem
     free, rows = problem.free, len(problem.rows)
     covariance = np.linalg.inv(log_spread_information(*peak[1:4])[free][:, free])
     centre, errors = 0.5 * np.log(peak.variances[free]), np.sqrt(covariance.diagonal())
-    choices = open_choices(peak.sweep.tree)
     if len(free) == 1 and (problem.units <= 200 or (errors[0] > 0.1 and rows <= 20_000)):
         return _on_grid(peak, choices, centre[0], errors[0], probabilities)
 
@@ -120,7 +119,7 @@ def _on_axes(
     """Heights and slopes at an axis' two nodes give a cubic, which corrects the peak and adds its skew."""
     radius, free = len(axes) ** 0.5, peak.sweep.tree.problem.free
     settled = _evaluate(peak, choices, centre + radius * np.concatenate([axes, -axes]))
-    sweep, log_posterior, sets, shares = settled[:4]
+    sweep, log_posterior, sets, shares = settled.sweep, settled.log_posterior, settled.sets, settled.shares
     slopes = log_spread_gradient(sweep.tree.variances, variance_gradient(sweep, sweep.tree.group_scores()))
     slopes = ((sets == np.arange(2 * len(axes))[:, None]) * shares @ slopes[:, free]).reshape(2, *axes.shape)
     (above, below), (slope_above, slope_below) = log_posterior.reshape(2, -1), np.vecdot(slopes, axes)

@@ -88,19 +88,9 @@ class Tree:
             value += 0.5 * (np.log(stage.kept) + stage.innovation * pull[:, 0] ** 2).sum(axis=1)
         return value
 
-    def under_priors(self, precisions: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """At each node, and under each of the coefficients' prior `precisions`: the effects' means and
-        standard deviations, and the part of `log_integral` that depends on the prior.
-        """
-        gram, to_effects = self._gram + self._gram * self.problem.jitter, self.problem.prior.to_effects.T
-        means, variances = np.empty((2, len(gram), len(precisions), to_effects.shape[1]))
-        logs = np.empty((len(gram), *precisions.shape[:2]))
-        for some in slices(len(gram), CELLS // precisions.size):
-            root = np.linalg.inv(np.linalg.cholesky(gram[some, None] + precisions))
-            whitened, loadings = self._total[some, None] @ root.mT, root @ to_effects
-            means[some], variances[some] = (whitened @ loadings)[:, :, 0], (loadings * loadings).sum(axis=2)
-            logs[some] = 0.5 * whitened[:, :, 0] ** 2 + np.log(root.diagonal(axis1=2, axis2=3))
-        return means, np.sqrt(variances), logs.sum(axis=2)
+    def coefficient_site(self) -> Sites:
+        """The factor that all the sites make for the coefficients, with the groups integrated out."""
+        return Sites(self._gram + self._gram * self.problem.jitter, self._total)
 
     def group_scores(self) -> list[tuple[FloatArray, FloatArray]]:
         """Per level, the slope and minus the curvature of `log_integral` in each group's prior mean."""
