@@ -70,3 +70,16 @@ def test_a_stored_model_carries_it_unless_told_otherwise(client, uncertainty):
     model = ask(client, body)["fits"][0]["model"]
     scored, fitted = (ask(client, body, uncertainty=uncertainty, **more) for more in ({"model": model}, {}))
     assert np.abs(widths(scored) / widths(fitted) - 1).max() < 0.01
+
+
+def test_the_stored_fields_keep_their_meaning(client):
+    uncertainty = {
+        "names": ["intercept"],
+        "centres": [0],
+        "root": [[0.1]],
+        "spreads": [{"weight": 1, "tau": 0.2}],
+    }
+    model = {"version": 1, "method": "fay_herriot", "coefficients": {"intercept": 1}, "tau": 0.2}
+    model["uncertainty"] = uncertainty | {"approximation_shift": 0.2, "approximation_scatter": 0.4}
+    answer = ask(client, {"units": [{"id": "new", "successes": 0, "trials": 0}]}, model=model)
+    assert widths(answer) == pytest.approx(2 * 1.6449 * (0.1**2 + 0.2**2 + 0.2**2 + 0.4**2) ** 0.5, rel=1e-3)

@@ -173,3 +173,9 @@ def test_limits_from_a_stored_model_are_not_said_to_come_from_the_other_units():
     html = report({"units": units(*MIXED), "model": model})
     assert "come from the stored model" in section(html, "funnel")
     assert "Units scored" in section(html, "method")
+
+
+@pytest.mark.parametrize(("count", "rough"), [(8, True), (60, False)])
+def test_the_number_of_wrong_flags_is_called_rough_among_few_units(count, rough):
+    flags = section(report({"units": named(map(str, range(count))), "threshold": 0.5}), "flags")
+    assert ("that figure is rough" in flags) == rough

@@ -10,6 +10,7 @@ from shrinkage.analysis.results import Results, UnitTable
 from shrinkage.core.arrays import BoolArray
 
 MOST_EXPLAINED = 200  # of each kind; the table marks them all
+_FEW_UNITS = 50  # among fewer, the expected number of wrong flags leans on the priors
 
 
 class FlaggedUnit(NamedTuple):
@@ -31,6 +32,7 @@ class Flags:
     clear: FlagList
     doubtful: FlagList
     expected_wrong: float
+    among_few: bool
 
     @property
     def total(self) -> int:
@@ -40,7 +42,9 @@ class Flags:
 def find_flags(results: Results) -> Flags:
     clear, doubtful = split_flags(results.units)
     expected_wrong = sum(fit["expected_false_flags"] or 0 for fit in results.fits)
-    return Flags(_listed(results, clear), _listed(results, doubtful), expected_wrong)
+    among_few = any(fit["flagged"] and fit["units"] < _FEW_UNITS for fit in results.fits)
+    fitted_few = among_few and results.options.model is None
+    return Flags(_listed(results, clear), _listed(results, doubtful), expected_wrong, fitted_few)
 
 
 def split_flags(units: UnitTable) -> tuple[BoolArray, BoolArray]:
