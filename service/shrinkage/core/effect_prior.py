@@ -4,7 +4,6 @@ If every covariate were taken to matter, a useless one would keep most of its ch
 set the order of units that hardly differ. A choice gives each covariate the index of one of the `SCALES`.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -19,15 +18,15 @@ WIDEST = len(SCALES) - 1
 _LEVELS_FOR_EVERY_SCALE = 7
 
 
-@dataclass(frozen=True)
 class EffectPrior:
     """The coefficients are `factors` @ effects, which are independent normals.
 
     The first effect is the intercept's. `owners` numbers the covariate of each of the others from 0.
     """
 
-    factors: FloatArray
-    owners: IntArray
+    def __init__(self, factors: FloatArray, owners: IntArray) -> None:
+        self.factors, self.owners = factors, owners
+        self.widest_precision = np.linalg.inv(factors @ factors.T).astype(np.float64, copy=False)
 
     @cached_property
     def owns(self) -> BoolArray:
@@ -41,19 +40,11 @@ class EffectPrior:
         allowed[1:WIDEST] = self.owns.sum(axis=1) >= _LEVELS_FOR_EVERY_SCALE
         return allowed
 
-    @cached_property
-    def widest_precision(self) -> FloatArray:
-        return np.linalg.inv(self.factors @ self.factors.T).astype(np.float64, copy=False)
-
     def scaled_factors(self, choices: IntArray) -> FloatArray:
         """Those of standard normal effects, for `choices` of shape (n_choices, n_covariates)."""
         scales = np.ones((len(choices), 1, 1 + len(self.owners)))
         scales[:, 0, 1:] = SCALES[choices[:, self.owners]]
         return self.factors * scales
-
-    def precisions(self, choices: IntArray) -> FloatArray:
-        factors = self.scaled_factors(choices)
-        return np.linalg.inv(factors @ factors.mT).astype(np.float64, copy=False)
 
     def log_probability(self, choices: IntArray) -> FloatArray:
         """Any number of covariates is as likely to matter as any other, and then at any allowed scale."""

@@ -8,7 +8,7 @@ import numpy as np
 from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.fitting.choices import Choices
 from shrinkage.core.fitting.propagation import Sweep, settle_nodes
-from shrinkage.core.fitting.tree import Sites, Tree
+from shrinkage.core.fitting.tree import Tree
 
 # The draws are as many as the steps, in log-odds, by which the choices' effects differ. Steps grow with the
 # number of units, which makes each node dearer.
@@ -75,7 +75,7 @@ def settle_choices(
 
     # `likely` rests on guessed sites, so it serves only as the proposal for the settled evidence.
     problem = replace(unchosen.problem, node_precisions=choices.precisions[chosen])
-    tree = Tree(problem, variances[sets], Sites(*(array[sets] for array in unchosen.sites)))
+    tree = unchosen.under(problem, sets)
     log_factors = choices.log_factors[chosen] + np.log(shares / likely[sets, chosen])
     sweep, log_nodes = settle_nodes(tree, log_prior[sets] + log_factors)
     log_posterior = np.logaddexp.reduceat(log_nodes, sets.searchsorted(every))

@@ -9,6 +9,7 @@ from shrinkage.core.arrays import BoolArray, FloatArray, IntArray
 from shrinkage.core.blocks import CELLS, slices
 from shrinkage.core.effect_prior import SCALES, WIDEST, EffectPrior
 from shrinkage.core.fitting.tree import Tree
+from shrinkage.core.gram import inverse_root
 
 _UNNOTICED = 0.002  # a move in a covariate's effects, in log-odds, times its probability
 _FEWEST_CHOICES, _MOST_CHOICES = 4, 1024
@@ -24,8 +25,10 @@ class Choices(NamedTuple):
 
     @classmethod
     def of(cls, prior: EffectPrior, choices: IntArray) -> "Choices":
-        precisions = prior.precisions(choices)
-        return cls(precisions, prior.log_probability(choices) + 0.5 * np.linalg.slogdet(precisions)[1])
+        factors = prior.scaled_factors(choices)
+        root = inverse_root(factors @ factors.mT)
+        log_normaliser = np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        return cls(root.mT @ root, prior.log_probability(choices) + log_normaliser)
 
     def posteriors(self, tree: Tree) -> tuple[FloatArray, FloatArray, FloatArray]:
         """With the `tree`'s sites, by node and choice: the effects' means and standard deviations, and the
@@ -36,7 +39,7 @@ class Choices(NamedTuple):
         means, variances = np.empty((2, len(gram), len(self.precisions), to_effects.shape[1]))
         logs = np.empty((len(gram), *self.precisions.shape[:2]))
         for some in slices(len(gram), CELLS // self.precisions.size):
-            root = np.linalg.inv(np.linalg.cholesky(gram[some, None] + self.precisions))
+            root = inverse_root(gram[some, None] + self.precisions)
             whitened, loadings = total[some, None] @ root.mT, root @ to_effects
             means[some], variances[some] = (whitened @ loadings)[:, :, 0], (loadings * loadings).sum(axis=2)
             logs[some] = 0.5 * whitened[:, :, 0] ** 2 + np.log(root.diagonal(axis1=2, axis2=3))
@@ -101,8 +104,8 @@ def _changes(tree: Tree, choice: IntArray) -> _Changes:
     scales, used = SCALES[choice[prior.owners]], np.flatnonzero(prior.allowed.any(axis=1))
     added = (scales / SCALES[used, None]) ** 2 - 1
     narrowing = identity + added[..., None] * covariance
-    moved = np.linalg.solve(narrowing, mean)[..., 0]
-    pivots = np.linalg.cholesky(narrowing).diagonal(axis1=1, axis2=2)
+    root = inverse_root(narrowing)
+    moved, pivots = (root.mT @ (root @ mean))[..., 0], 1 / root.diagonal(axis1=1, axis2=2)
     moves = scales**2 * ((moved - mean[:, 0]) ** 2 + (1 - 1 / pivots) ** 2 * covariance.diagonal())
     parts = np.zeros((3, *prior.allowed.shape))
     by_effect = [0.5 * np.log1p(added) - np.log(pivots), 0.5 * added * mean[:, 0] * moved, moves]

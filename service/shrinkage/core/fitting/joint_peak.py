@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from shrinkage.core.fitting.choices import Choices, open_choices
 from shrinkage.core.fitting.spread_search import Peak, search
 from shrinkage.core.fitting.start import first_tree
-from shrinkage.core.fitting.tree import Tree
 from shrinkage.core.problem import Problem
 
 _MANY_UNITS = 100  # with fewer, the nodes of the spreads reach far enough to find the peak themselves
@@ -34,5 +35,5 @@ def joint_peak(problem: Problem) -> tuple[Peak, Choices | None]:
         tree = peak.sweep.tree
         choices = open_choices(tree)
     if tree.problem is not problem:
-        peak = peak._replace(sweep=peak.sweep._replace(tree=Tree(problem, tree.variances, tree.sites)))
+        peak = peak._replace(sweep=peak.sweep._replace(tree=tree.under(problem, np.zeros(1, np.int64))))
     return peak, choices

@@ -5,14 +5,15 @@ from the innermost outwards, which leaves the coefficients; the effects are then
 The first axis of every array is the node of the spreads.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from shrinkage.core.arrays import FloatArray
+from shrinkage.core.arrays import FloatArray, IntArray
 from shrinkage.core.blocks import CELLS, slices
-from shrinkage.core.gram import gram_matrix
+from shrinkage.core.gram import gram_matrix, inverse_root
 from shrinkage.core.population import Level, Population
 from shrinkage.core.problem import Problem
 
@@ -34,9 +35,11 @@ class _Stage(NamedTuple):
 
 
 class Tree:
-    def __init__(self, problem: Problem, variances: FloatArray, sites: Sites) -> None:
+    def __init__(
+        self, problem: Problem, variances: FloatArray, sites: Sites, known_sums: Sequence[FloatArray] = ()
+    ) -> None:
         self.problem, self.variances, self.sites = problem, variances, sites
-        gram, sums = _weighted_sums(problem, sites.precision * problem.rows.copies)
+        gram, sums = self._sums = known_sums or _weighted_sums(problem, sites.precision * problem.rows.copies)
         penalty = problem.penalty + gram * problem.jitter
         self._stages: list[_Stage] = []
         for depth in range(len(problem.parents), 0, -1):
@@ -44,13 +47,13 @@ class Tree:
             kept = 1 / (1 + variance * sums[:, 0])
             stage = _Stage(sums, kept * link, variance * kept, kept)
             self._stages.insert(0, stage)
-            gram -= (sums * stage.innovation[:, None]) @ sums.mT
+            gram = gram - (sums * stage.innovation[:, None]) @ sums.mT
             if depth > 1:
                 sums = sums * stage.carry[:, None]
                 sums[:, 0] *= link  # this column is the precision of the parent's effect, which is squared
                 sums = np.add.reduceat(sums, problem.first_members[depth - 2], axis=2)
         self._gram = gram
-        self.root = np.linalg.inv(np.linalg.cholesky(gram + penalty))
+        self.root = inverse_root(gram + penalty)
 
         self._pulls, self._total = self._gather((sites.pull * problem.rows.copies)[:, None])
         if problem.held is None:
@@ -64,7 +67,23 @@ class Tree:
             None if problem.plug_in else self.root,
             self._descend(coefficients) if problem.parents else [],
         )
-        self.mean, self.variance = self.population.predict(problem.rows)
+
+    def under(self, problem: Problem, nodes: IntArray) -> "Tree":
+        """Some of the nodes, for a `problem` that differs only in the coefficients' prior."""
+        sites = Sites(*(array[nodes] for array in self.sites))
+        return Tree(problem, self.variances[nodes], sites, [array[nodes] for array in self._sums])
+
+    @cached_property
+    def _predictors(self) -> tuple[FloatArray, FloatArray]:
+        return self.population.predict(self.problem.rows)
+
+    @property
+    def mean(self) -> FloatArray:
+        return self._predictors[0]
+
+    @property
+    def variance(self) -> FloatArray:
+        return self._predictors[1]
 
     @cached_property
     def cavity(self) -> tuple[FloatArray, FloatArray]:
