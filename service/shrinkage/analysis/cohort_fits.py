@@ -9,7 +9,7 @@ from shrinkage.analysis.rows import merge
 from shrinkage.analysis.stopwatch import Stopwatch
 from shrinkage.analysis.survey import Cohort, Survey
 from shrinkage.analysis.yardstick import Placed, Prepared, Yardstick, prepare
-from shrinkage.core.approximation import refitted_for_its_error
+from shrinkage.core.approximation import with_its_error
 from shrinkage.core.fitting.fit import Fit, fit
 from shrinkage.core.problem import Problem
 from shrinkage.limits import Limits
@@ -18,9 +18,12 @@ from shrinkage.schema.model import Method
 
 @dataclass(frozen=True)
 class Fitting:
+    """`fits` has the cohort's fit by each method so far, so that none is made twice."""
+
     prepared: Prepared
     problem: Problem
     fit: Fit
+    fits: dict[Method, Fit]
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class CohortFit:
         if self.stored is not None:
             return _scored(survey, self.cohort, self.stored, method)
         assert self.fitting is not None
-        return _fitted(survey, self.cohort, self.fitting.prepared, method, Stopwatch())
+        return _fitted(survey, self.cohort, self.fitting.prepared, self.fitting.fits, method, Stopwatch())
 
 
 def cohort_fits(survey: Survey, limits: Limits, stopwatch: Stopwatch) -> Iterator[CohortFit | Cohort]:
@@ -56,21 +59,35 @@ def cohort_fits(survey: Survey, limits: Limits, stopwatch: Stopwatch) -> Iterato
             yield scored
         elif survey.can_estimate(cohort):
             prepared = prepare(survey, merge(survey, cohort.counted, counted=True), limits)
-            yield _fitted(survey, cohort, prepared, survey.options.method, stopwatch)
+            yield _fitted(survey, cohort, prepared, {}, survey.options.method, stopwatch)
         else:
             yield cohort
         stopwatch.lap("summarise")
 
 
 def _fitted(
-    survey: Survey, cohort: Cohort, prepared: Prepared, method: Method, stopwatch: Stopwatch
+    survey: Survey,
+    cohort: Cohort,
+    prepared: Prepared,
+    fits: dict[Method, Fit],
+    method: Method,
+    stopwatch: Stopwatch,
 ) -> CohortFit:
-    problem = prepared.problem(method, survey.options.uncertainty == "plug_in")
+    def fit_once(by: Method, problem: Problem) -> Fit:
+        if by not in fits:
+            fits[by] = fit(problem, survey.options.level)
+        return fits[by]
+
+    def exact_fit() -> Fit:
+        return fit_once("logit_normal", prepared.problem("logit_normal", plug_in))
+
+    plug_in = survey.options.uncertainty == "plug_in"
+    problem = prepared.problem(method, plug_in)
     stopwatch.lap("read")
-    found = fit(problem, survey.options.level)
-    problem = refitted_for_its_error(problem, found)
+    found = fit_once(method, problem)
+    problem = with_its_error(problem, found, exact_fit)
     stopwatch.lap("fit")
-    return CohortFit(cohort, *prepared.fitted(problem, found), Fitting(prepared, problem, found))
+    return CohortFit(cohort, *prepared.fitted(problem, found), Fitting(prepared, problem, found, fits))
 
 
 def _scored(

@@ -1,5 +1,6 @@
 """What Fay-Herriot's normal approximation costs, measured against the exact counts."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from shrinkage.core.arrays import FloatArray
 from shrinkage.core.estimators.base import Given
 from shrinkage.core.estimators.fay_herriot import FayHerriot
 from shrinkage.core.estimators.logit_normal import LogitNormal
-from shrinkage.core.fitting.fit import Fit, fit
+from shrinkage.core.fitting.fit import Fit
 from shrinkage.core.posterior import point_estimates
 from shrinkage.core.problem import Problem
 
@@ -16,15 +17,15 @@ _FEW_UNITS = 30  # up to here the doubt about the population is far larger than 
 _LARGEST_ERROR = 0.7  # in log-odds: beyond this the approximation has failed outright
 
 
-def refitted_for_its_error(problem: Problem, fitted: Fit) -> Problem:
-    """Fit the exact model too, and let a full Fay-Herriot fit know how far its own population is off.
+def with_its_error(problem: Problem, fitted: Fit, exact_fit: Callable[[], Fit]) -> Problem:
+    """Let a full Fay-Herriot fit know how far its population is from that of the exact model.
 
     The approximation pulls the centre towards 50% and hides some of the spread. More units do not mend
     that, they only narrow the intervals round the wrong answer.
     """
     if problem.plug_in or not isinstance(problem.estimator, FayHerriot) or problem.units <= _FEW_UNITS:
         return problem
-    exact = fit(replace(problem, estimator=LogitNormal()), 0.9)
+    exact = exact_fit()
     own, true = (each.population.weights @ each.cavity[0] for each in (fitted, exact))
     hidden = max(exact.spreads[0] ** 2 - fitted.spreads[0] ** 2, 0.0)
     shares = problem.rows.copies / problem.units

@@ -42,9 +42,9 @@ class Flags:
 def find_flags(results: Results) -> Flags:
     clear, doubtful = split_flags(results.units)
     expected_wrong = sum(fit["expected_false_flags"] or 0 for fit in results.fits)
-    among_few = any(fit["flagged"] and fit["units"] < _FEW_UNITS for fit in results.fits)
-    fitted_few = among_few and results.options.model is None
-    return Flags(_listed(results, clear), _listed(results, doubtful), expected_wrong, fitted_few)
+    fitted = results.options.model is None
+    among_few = fitted and any(fit["flagged"] and fit["units"] < _FEW_UNITS for fit in results.fits)
+    return Flags(_listed(results, clear), _listed(results, doubtful), expected_wrong, among_few)
 
 
 def split_flags(units: UnitTable) -> tuple[BoolArray, BoolArray]:
